@@ -1,0 +1,7 @@
+#!/usr/bin/env bash
+set -euo pipefail
+# shellcheck source=recipes/_shared/wheel.sh
+source "${RECIPE_DIR}/shared/wheel.sh"
+
+fetch_wheels
+extract_licenses '*.dist-info/LICENSE'

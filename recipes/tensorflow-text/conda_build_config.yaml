@@ -1,0 +1,10 @@
+# Written from matrix.yaml by `tensorsmith rerender`. Do not edit.
+# The default build. Choose another with --variants.
+tf:
+  - 2.20.0
+python:
+  - '3.11'
+origin:
+  - wheel
+revision:
+  - '0'

@@ -1,0 +1,7 @@
+# The patches of each origin and line, in order. A wheel's apply to site-packages.
+wheel:
+  2.16.2:
+    - apply-environment-settings.patch
+  2.20.0:
+    - apply-environment-settings.patch
+    - keep-symbols-private.patch

@@ -1,0 +1,3 @@
+from tensorsmith.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Running builds, and telling the user how they went."""

@@ -1,0 +1,55 @@
+"""Finds, in the log of a failed build, the line that says why."""
+
+import re
+from collections import deque
+from collections.abc import Iterable
+
+from tensorsmith.errors import Failed
+
+LINES_READ = 2000
+LINE_WIDTH = 500
+
+# Tried in order: a pattern whose first group is the evidence, the cause, and the next step.
+CAUSES = (
+    (r"(?m)^(.*No space left on device.*)", "the disk is full", "Free some space."),
+    (r"(?m)^error: (.+)", "", ""),
+    (
+        r"(?m)^(.*(?:CondaHTTPError|Download error|Multi-download failed).*)",
+        "no network",
+        "Check the connection and any proxy, or set TENSORSMITH_CONDA_FORGE to a mirror's URL.",
+    ),
+    (
+        r"Encountered problems while solving:\s+- (.+)",
+        "the requirements cannot be met",
+        "Check them in matrix.yaml and meta.yaml.",
+    ),
+    (
+        r"(?m)^(Hunk #\d+ FAILED.*|can't find file to patch.*|patch: \*+ .*|Reversed \(or prev.*)",
+        "a patch does not apply",
+        "Refresh it, or take it out of patches/series.yaml.",
+    ),
+)
+# conda-build's own traceback follows the real error, and says only that a script failed.
+AFTERMATH = re.compile(
+    r'(?m)^Traceback .*\n  File ".*conda.(?:mamba)?build.*|^(?:WARNING:.*)?Tests failed for '
+)
+
+
+def failure_in(log: Iterable[str]) -> Failed:
+    text = "".join(line[:LINE_WIDTH].rstrip() + "\n" for line in deque(log, LINES_READ))
+    for pattern, cause, remedy in CAUSES:
+        if match := re.search(pattern, text):
+            return Failed(": ".join(filter(None, (cause, match[1].strip()))), remedy)
+    before = AFTERMATH.split(text)[0]
+    if "===== testing package" in before or "Tests failed for " in text:
+        return Failed(f"a test failed:\n{_last_words(before)}")
+    script_failed = "subprocess.CalledProcessError" in text
+    return Failed(_last_words(before if script_failed else text))
+
+
+def _last_words(text: str) -> str:
+    """The last Python traceback's final frame and message, or else the last few lines."""
+    lines = [line for line in text.splitlines() if line.strip()]
+    frames = [index for index, line in enumerate(lines) if line.startswith('  File "')]
+    recent = frames and len(lines) - frames[-1] < 20
+    return "\n".join("  " + line for line in lines[frames[-1] if recent else -5 :])

@@ -1,0 +1,28 @@
+"""Decides whether a channel holds a build already, and if not, which revision comes next."""
+
+import re
+from collections.abc import Callable, Collection
+
+from tensorsmith.errors import Refused
+from tensorsmith.recipes.outputs import Package
+from tensorsmith.recipes.rerender import REVISIONS
+
+
+def revision_of(outputs: Callable[[int], list[Package]], present: Collection[str]) -> int:
+    """The newest revision in a channel if it is this very build, whole; else the one after it.
+
+    An older revision with the right digest will not do: the solver would pass it over.
+    """
+    series = re.sub(r"h[0-9a-f]+_\d+$", "", str(outputs(0)[0]))
+    pattern = re.compile(re.escape(series) + r"h[0-9a-f]+_(\d+)")
+    taken = [int(match[1]) % REVISIONS for stem in present if (match := pattern.fullmatch(stem))]
+    if not taken:
+        return 0
+    newest = max(taken)
+    if all(str(package) in present for package in outputs(newest)):
+        return newest
+    if newest + 1 == REVISIONS:
+        raise Refused(
+            f"the channel has used all {REVISIONS} revisions of {series}*", "Start a new channel."
+        )
+    return newest + 1

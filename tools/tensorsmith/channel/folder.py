@@ -1,0 +1,99 @@
+"""A channel on disk. Files only ever join it, whole, and the index follows them."""
+
+import asyncio
+import json
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock
+from rattler.index import index_fs
+
+from tensorsmith.errors import Failed, Refused
+
+SUBDIRS = ("linux-64", "noarch")
+SUFFIXES = (".conda", ".tar.bz2")
+# Other indexers' copies of the index, which clients prefer and which would now be out of date.
+DERIVED_INDEXES = ("repodata.json.*", "current_repodata.json*", "repodata_shards.*")
+
+
+@dataclass(frozen=True)
+class Channel:
+    root: Path
+
+    def __post_init__(self) -> None:
+        nearest = next(path for path in (self.root, *self.root.parents) if path.exists())
+        if not nearest.is_dir():
+            raise Refused(f"{nearest} is a file", "Give --channel a folder, or a new path.")
+
+    def packages(self) -> dict[str, Path]:
+        """Each package's file, by name-version-build."""
+        return {
+            path.name.removesuffix(suffix): path
+            for subdir in SUBDIRS
+            for suffix in SUFFIXES
+            for path in (self.root / subdir).glob(f"*{suffix}")
+        }
+
+    def add(self, files: Sequence[Path]) -> None:
+        """Copies packages in from the same subdirs of another channel."""
+        with self._lock():
+            present = self.packages().values()
+            targets = {file: self.root / file.parent.name / file.name for file in files}
+            partials = {
+                file: target.with_name(f".{target.name}.partial")
+                for file, target in targets.items()
+                if target not in present
+            }
+            try:
+                for file, partial in partials.items():
+                    partial.parent.mkdir(exist_ok=True)
+                    shutil.copyfile(file, partial)
+                for file, partial in partials.items():
+                    partial.replace(targets[file])
+            finally:
+                for partial in partials.values():
+                    partial.unlink(missing_ok=True)
+            self._index()
+
+    def repair_index(self) -> None:
+        """Brings the index in line with the files, after a kill or a deletion by hand."""
+        if self._indexed() != set(self.packages().values()):
+            with self._lock():
+                self._index()
+
+    def _lock(self) -> FileLock:
+        self.root.mkdir(parents=True, exist_ok=True)
+        return FileLock(self.root / ".lock")
+
+    def _indexed(self) -> set[Path]:
+        return {path for subdir in SUBDIRS for path in self._listed_in(subdir) or ()}
+
+    def _listed_in(self, subdir: str) -> list[Path] | None:
+        """None if the subdir has no index that can be read."""
+        folder = self.root / subdir
+        try:
+            index = json.loads((folder / "repodata.json").read_bytes())
+            names = [*index.get("packages", ()), *index.get("packages.conda", ())]
+        except (FileNotFoundError, ValueError, AttributeError):
+            return None
+        return [folder / name for name in names]
+
+    def _index(self) -> None:
+        for subdir in SUBDIRS:
+            folder = self.root / subdir
+            folder.mkdir(exist_ok=True)
+            if self._listed_in(subdir) is None:
+                (folder / "repodata.json").unlink(missing_ok=True)
+        try:
+            asyncio.run(index_fs(self.root, write_zst=False, write_shards=False))
+        except Exception as error:  # rattler raises no narrower class here
+            raise Failed(
+                f"cannot index {self.root}: {error}",
+                "Check its free space, and take out any package file that is damaged.",
+            ) from None
+        for subdir in SUBDIRS:
+            for pattern in DERIVED_INDEXES:
+                for path in (self.root / subdir).glob(pattern):
+                    path.unlink()

@@ -1,0 +1,26 @@
+"""The errors that reach the user. The command line prints them, and exits with their status."""
+
+from typing import ClassVar
+
+
+class TensorsmithError(Exception):
+    """A cause, and the next step to take."""
+
+    exit_status: ClassVar[int]
+
+    def __init__(self, cause: str, remedy: str = "") -> None:
+        super().__init__(cause)
+        self.cause = cause
+        self.remedy = remedy
+
+
+class Failed(TensorsmithError):
+    """The work was tried and did not succeed."""
+
+    exit_status = 1
+
+
+class Refused(TensorsmithError):
+    """The request cannot be met, and nothing was tried."""
+
+    exit_status = 2

@@ -1,0 +1,1 @@
+"""What can be built: matrix.yaml, its expansion, and the selection of builds from it."""

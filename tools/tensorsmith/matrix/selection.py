@@ -1,0 +1,174 @@
+"""Chooses the builds that a request means, and puts them in order."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import product
+
+from tensorsmith.errors import Refused
+from tensorsmith.matrix.document import suggestion
+from tensorsmith.matrix.model import AXES, AXIS_NOUNS, Axis, Build, Matrix, serves
+
+ALL = "all"
+
+# One value for some of the axes.
+Point = Mapping[Axis, str]
+
+
+@dataclass(frozen=True)
+class Request:
+    """The values asked for on each axis. An axis that was left out has no entry."""
+
+    values: Mapping[Axis, tuple[str, ...]]
+    every: frozenset[Axis] = frozenset()  # the axes given as `all`
+
+
+def parse_request(matrix: Matrix, options: Mapping[Axis, Sequence[str]]) -> Request:
+    """Reads options as they were typed: repeated, in comma lists, in any letter case."""
+    values: dict[Axis, tuple[str, ...]] = {}
+    every: set[Axis] = set()
+    for axis, typed in options.items():
+        if typed:
+            values[axis] = _named(typed, AXIS_NOUNS[axis], matrix.values[axis])
+            if ALL in _words(typed):
+                every.add(axis)
+    return Request(values, frozenset(every))
+
+
+def select(matrix: Matrix, recipes: Sequence[str], request: Request) -> list[Build]:
+    """The builds of the named recipes, each of which must have one; else of every recipe."""
+    names = _named(recipes or [ALL], "recipe", matrix.recipes)
+    chosen = {name: _choose(matrix, name, request) for name in names}
+    if recipes and ALL not in _words(recipes):
+        for name, builds in chosen.items():
+            if not builds:
+                raise _refusal(matrix, name, request)
+    builds = [build for name in matrix.recipes for build in chosen.get(name, ())]
+    for axis, values in request.values.items():
+        concerned = [name for name in names if axis in matrix.recipes[name].axes]
+        if concerned and axis not in request.every:
+            for value in values:
+                if not any(build[axis] == value for build in builds):
+                    narrowed = Request({**request.values, axis: (value,)})
+                    raise _refusal(matrix, concerned[0], narrowed)
+    return builds
+
+
+def select_line(matrix: Matrix, request: Request) -> list[Build]:
+    """What `build` makes with no recipe named: the first recipe, and the rest of its line."""
+    lines = tuple(build.tf for build in select(matrix, [next(iter(matrix.recipes))], request))
+    on_those_lines = Request({**request.values, "tf": lines}, request.every | {"tf"})
+    return select(matrix, [], on_those_lines)
+
+
+def with_needs(matrix: Matrix, builds: Iterable[Build]) -> list[Build]:
+    """The builds and all that they need, each after its needs."""
+    plan = list(builds)
+    for build in plan:  # grows as it is read, so the needs of needs are met too
+        for needed in matrix.recipes[build.recipe].needs:
+            if not any(other.recipe == needed and serves(other, build) for other in plan):
+                providers = [other for other in matrix.builds[needed] if serves(other, build)]
+                plan.append(min(providers, key=lambda b: _distance(matrix, b, matrix.defaults)))
+    order = list(matrix.recipes)
+    return sorted(plan, key=lambda build: order.index(build.recipe))
+
+
+def default_build(matrix: Matrix, recipe: str) -> Build:
+    return _choose(matrix, recipe, Request({}))[0]
+
+
+def notes(matrix: Matrix, builds: Sequence[Build], request: Request) -> list[str]:
+    """What the selection did that the user did not spell out."""
+    implied = [
+        f"{build.recipe}: no such build has {AXIS_NOUNS[axis]} {default}, "
+        f"so this implies --{axis} {build[axis]}"
+        for build in builds
+        for axis, default in matrix.defaults.items()
+        if axis not in request.values and build[axis] not in (None, default)
+    ]
+    unused = [
+        f"--{axis} has no effect: no selected recipe has that axis"
+        for axis in request.values
+        if builds and not any(build[axis] for build in builds)
+    ]
+    skipped = [
+        f"skipping {wanted}: {matrix.why_not(wanted)}"
+        for recipe in dict.fromkeys(build.recipe for build in builds if not request.every)
+        for point in _points(matrix, recipe, request)
+        if matrix.why_not(wanted := _likeliest(matrix, recipe, point))
+    ]
+    return list(dict.fromkeys(implied + unused + skipped))
+
+
+def _words(typed: Sequence[str]) -> list[str]:
+    return [word.strip().lower() for text in typed for word in text.split(",") if word.strip()]
+
+
+def _named(typed: Sequence[str], noun: str, choices: Collection[str]) -> tuple[str, ...]:
+    named: list[str] = []
+    for word in _words(typed) or [""]:
+        # 2.20 is what people call 2.20.0.
+        longer = [choice for choice in choices if choice.startswith(word + ".")]
+        if word == ALL:
+            named += choices
+        elif word in choices:
+            named.append(word)
+        elif len(longer) == 1:
+            named += longer
+        else:
+            raise Refused(f"unknown {noun} {word!r}", suggestion(word, choices))
+    return tuple(dict.fromkeys(named))
+
+
+def _points(matrix: Matrix, recipe: str, request: Request) -> list[Point]:
+    axes = [axis for axis in matrix.recipes[recipe].axes if axis in request.values]
+    rows = product(*(dict.fromkeys(request.values[axis]) for axis in axes))
+    return [dict(zip(axes, row, strict=True)) for row in rows]
+
+
+def _at(point: Point, builds: Iterable[Build]) -> list[Build]:
+    return [build for build in builds if all(build[axis] == point[axis] for axis in point)]
+
+
+def _choose(matrix: Matrix, recipe: str, request: Request) -> list[Build]:
+    """For each combination asked for, the build nearest to the defaults on the other axes."""
+    return [
+        min(builds, key=lambda build: _distance(matrix, build, matrix.defaults))
+        for point in _points(matrix, recipe, request)
+        if (builds := _at(point, matrix.builds[recipe]))
+    ]
+
+
+def _distance(matrix: Matrix, build: Build, target: Point) -> list[int]:
+    """Steps from a target along each axis, the weightiest axis first."""
+    return [
+        abs(matrix.values[axis].index(value) - matrix.values[axis].index(target[axis]))
+        for axis in AXES
+        if (value := build[axis])
+    ]
+
+
+def _likeliest(matrix: Matrix, recipe: str, point: Point) -> Build:
+    """The combination that a point most likely means, even if it cannot exist."""
+    return min(
+        _at(point, matrix.combinations(recipe)),
+        key=lambda build: (bool(matrix.why_not(build)), _distance(matrix, build, matrix.defaults)),
+    )
+
+
+def _refusal(matrix: Matrix, recipe: str, request: Request) -> Refused:
+    point = _points(matrix, recipe, request)[0]
+    default = default_build(matrix, recipe)
+    target = {axis: point.get(axis) or default[axis] or matrix.defaults[axis] for axis in AXES}
+    wanted = min(_at(point, matrix.combinations(recipe)), key=lambda b: _distance(matrix, b, target))
+    nearest = min(
+        matrix.builds[recipe],
+        key=lambda build: (
+            sum(build[axis] != point[axis] for axis in point),
+            _distance(matrix, build, target),
+        ),
+    )
+    options = " ".join(f"--{axis} {value}" for axis, value in nearest.variant.items())
+    return Refused(
+        f"{wanted} cannot be built: {matrix.why_not(wanted)}",
+        f"The nearest build that can: {recipe} {options}",
+    )

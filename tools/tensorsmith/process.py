@@ -1,0 +1,71 @@
+"""The one module that starts processes."""
+
+import os
+import shlex
+import subprocess
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NoReturn, TextIO
+
+import psutil
+
+from tensorsmith.errors import Refused
+
+GRACE_SECONDS = 10
+
+
+def run_logged(
+    command: Sequence[str | Path],
+    *,
+    cwd: Path,
+    environment: Mapping[str, str],
+    log: TextIO,
+    on_line: Callable[[str], None],
+) -> bool:
+    """Runs a command with its output in a log, and says whether it succeeded."""
+    print("$", shlex.join(map(str, command)), file=log, flush=True)
+    with subprocess.Popen(
+        command,
+        cwd=cwd,
+        env=environment,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+        errors="replace",
+    ) as child:
+        try:
+            for line in child.stdout or ():
+                print(line, end="", file=log, flush=True)
+                on_line(line)
+        except BaseException:
+            _stop_tree(child.pid)
+            raise
+    if child.returncode < 0:
+        print(f"error: {command[0]} was killed by signal {-child.returncode}", file=log, flush=True)
+    return child.returncode == 0
+
+
+def become(command: Sequence[str], environment: Mapping[str, str]) -> NoReturn:
+    """Replaces this process, so that the command owns the terminal and the exit status."""
+    try:
+        os.execvpe(command[0], list(command), environment)
+    except (OSError, ValueError) as error:
+        raise Refused(
+            f"cannot run {command[0]!r}: {getattr(error, 'strerror', error)}",
+            "Give the command as separate words, as in: run conda mambabuild recipes/tensorflow",
+        ) from None
+
+
+def _stop_tree(pid: int) -> None:
+    """conda-build does not pass a signal on, and would leave compilers running."""
+    with suppress(psutil.NoSuchProcess):
+        root = psutil.Process(pid)
+        tree = [root, *root.children(recursive=True)]
+        for member in tree:
+            with suppress(psutil.NoSuchProcess):
+                member.terminate()
+        for member in psutil.wait_procs(tree, timeout=GRACE_SECONDS)[1]:
+            with suppress(psutil.NoSuchProcess):
+                member.kill()

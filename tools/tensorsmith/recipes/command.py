@@ -1,0 +1,13 @@
+"""The plain conda command for a build."""
+
+import json
+from collections.abc import Mapping, Sequence
+
+
+def mambabuild(recipe: str, variant: Mapping[str, str], channels: Sequence[str]) -> list[str]:
+    """To be run from the project's root, where conda-build finds conda_build_config.yaml."""
+    return [
+        *("conda", "mambabuild", f"recipes/{recipe}", "--variants", json.dumps(variant)),
+        "--override-channels",
+        *(word for channel in channels for word in ("-c", channel)),
+    ]

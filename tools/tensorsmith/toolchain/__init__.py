@@ -1,0 +1,1 @@
+"""The locked environment in which conda-build, boa and conda-smithy run."""

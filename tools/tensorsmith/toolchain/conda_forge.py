@@ -1,0 +1,94 @@
+"""Solves and installs with py-rattler, which needs no conda and reads none of its settings."""
+
+import asyncio
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import rattler
+from rattler import exceptions
+
+from tensorsmith.errors import Failed
+from tensorsmith.project import cache_dir
+
+SUBDIRS: tuple[rattler.Subdir, ...] = (rattler.Subdir("linux-64"), rattler.Subdir("noarch"))
+
+# The most able machine, so that what solves does not depend on the one that builds.
+ANY_MACHINE = {
+    "__unix": ("0", "0"),
+    "__linux": ("99", "0"),
+    "__glibc": ("2.99", "0"),
+    "__cuda": ("99", "0"),
+    "__archspec": ("1", "x86_64_v4"),
+}
+
+
+def location() -> str:
+    """conda-forge, or the URL of the user's mirror of it."""
+    return os.environ.get("TENSORSMITH_CONDA_FORGE") or "conda-forge"
+
+
+def package_cache() -> Path:
+    return cache_dir() / "rattler" / "packages"
+
+
+def find(names: Sequence[str]) -> list[rattler.RepoDataRecord]:
+    """Every build of the named packages."""
+    with _explained():
+        found = asyncio.run(_gateway().query([location()], SUBDIRS, names, recursive=False))
+    return [record for records in found for record in records]
+
+
+def solve(
+    specs: Sequence[str],
+    local: Sequence[Path] = (),
+    machine: Mapping[str, tuple[str, str]] = ANY_MACHINE,
+) -> list[rattler.RepoDataRecord]:
+    """Solves with the local channels first, and then conda-forge."""
+    channels = [*(folder.as_uri() for folder in local), location()]
+    virtual = [
+        rattler.GenericVirtualPackage(
+            rattler.PackageName(name), rattler.Version(version), rattler.BuildString(build)
+        )
+        for name, (version, build) in machine.items()
+    ]
+    with _explained():
+        return asyncio.run(
+            rattler.solve(channels, specs, _gateway(), SUBDIRS, virtual_packages=virtual)
+        )
+
+
+def install(records: list[rattler.RepoDataRecord], prefix: Path) -> None:
+    """Makes `prefix` hold just these packages. Each download is checked against its SHA-256."""
+    with _explained():
+        asyncio.run(rattler.install(records, prefix, package_cache(), show_progress=False))
+
+
+def _gateway() -> rattler.Gateway:
+    return rattler.Gateway(cache_dir() / "rattler" / "repodata")
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except exceptions.SolverError as error:
+        raise Failed(
+            f"the requirements cannot be met:\n{error}", "Check them in matrix.yaml and meta.yaml."
+        ) from None
+    except (exceptions.GatewayError, exceptions.InvalidChannelError) as error:
+        raise Failed(
+            f"no network: cannot read conda-forge's index ({_without_secrets(error)})",
+            "Check the connection and any proxy, or set TENSORSMITH_CONDA_FORGE to a mirror's URL.",
+        ) from None
+    except exceptions.InstallerError as error:
+        raise Failed(
+            f"cannot fetch or install a package ({_without_secrets(error)})",
+            f"Check the connection, and the free space in {cache_dir()}.",
+        ) from None
+
+
+def _without_secrets(error: Exception) -> str:
+    return re.sub(r"//[^/\s]+@", "//", " ".join(str(error).split()))
