@@ -15,7 +15,7 @@ PHASES = (
     (re.compile(r"BUILD START"), "making the build environment"),
     (re.compile(r"Packaging ([\w-]+)$"), r"packaging \1"),
     (re.compile(r"number of files: ([1-9]\d*)"), r"compressing \1 files"),
-    (re.compile(r"TEST START"), "making the test environment"),
+    (re.compile(r" *environment location: .*/_test_env"), "making the test environment"),
     (re.compile(r"===== testing package: ([\w.-]+)-[^-]+-[^-]+ ="), r"testing \1"),
 )
 

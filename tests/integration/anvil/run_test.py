@@ -1,0 +1,3 @@
+import anvil
+
+assert anvil.WEIGHT == 50

@@ -1,0 +1,63 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from installers import Conda, Micromamba
+from support import tensorsmith
+from tensorsmith.toolchain import conda_forge
+from tensorsmith.toolchain.environment import Toolchain, forget_packages
+
+
+@pytest.fixture(scope="session")
+def toolchain():
+    return Toolchain.ready().prefix
+
+
+@pytest.fixture(scope="session")
+def make_environment(tmp_path_factory):
+    """Installs conda-forge's packages, and those of any local channels, in a new prefix."""
+
+    def make(*specs, channels=()):
+        prefix = tmp_path_factory.mktemp("env")
+        conda_forge.install(conda_forge.solve(specs, channels), prefix)
+        return prefix
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def micromamba(make_environment):
+    return Micromamba(make_environment("micromamba 2.*"))
+
+
+@pytest.fixture(scope="session", params=["conda", "micromamba"])
+def installer(request):
+    return Conda() if request.param == "conda" else request.getfixturevalue("micromamba")
+
+
+@pytest.fixture(scope="session")
+def channel(tmp_path_factory):
+    """The default line, really built. TENSORSMITH_TEST_CHANNEL keeps it from run to run."""
+    kept = os.environ.get("TENSORSMITH_TEST_CHANNEL")
+    folder = Path(kept).resolve() if kept else tmp_path_factory.mktemp("lab") / "channel"
+    tensorsmith("build", "--channel", folder)
+    yield folder
+    forget_packages(path.stem for path in folder.glob("*/*.conda"))
+    if not kept:
+        shutil.rmtree(folder)
+
+
+@pytest.fixture(scope="session")
+def default_environment(channel, tmp_path_factory):
+    """The default line as conda installs it from an environment file, with its usual neighbours."""
+    file = tmp_path_factory.mktemp("default") / "environment.yml"
+    file.write_text(
+        f"channels: [{channel.as_uri()}, conda-forge, nodefaults]\n"
+        "dependencies: [python=3.11, tensorflow, tensorflow-text, zentf, pyarrow, scipy, pandas]\n"
+    )
+    prefix = file.with_name("env")
+    tensorsmith("run", "conda", "env", "create", "--quiet", "--prefix", prefix, "--file", file)
+    yield prefix
+    shutil.rmtree(prefix)

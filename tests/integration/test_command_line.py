@@ -1,0 +1,61 @@
+import json
+import shlex
+
+import pytest
+
+from support import copy_project, edit, tensorsmith
+
+
+def test_matrix_json_has_the_contracted_fields():
+    builds = json.loads(tensorsmith("matrix", "zentf", "tensorflow", "--json").stdout)
+    commands = [shlex.split(build.pop("command")) for build in builds]
+    assert builds == [
+        {"recipe": "tensorflow", "tf": "2.20.0", "flavor": "cpu", "python": "3.11", "origin": "wheel"},
+        {"recipe": "zentf", "tf": "2.20.0", "flavor": None, "python": "3.11", "origin": "wheel"},
+    ]
+    assert commands[1][:3] == ["conda", "mambabuild", "recipes/zentf"]
+    assert commands[1][-5:] == ["--override-channels", "-c", "./channel", "-c", "conda-forge"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "expected"),
+    [
+        (["build", "[bold]zentf"], "unknown recipe '[bold]zentf'\nThe nearest is zentf."),
+        (["build", "tensorflow-io", "--tf", "2.20.0"], "can: tensorflow-io --tf 2.16.2"),
+        (["build", "--channel", "matrix.yaml/x"], "matrix.yaml is a file"),
+        (["matrix", "--json", "--python", "3.1"], "unknown Python '3.1'"),
+        (["run", "no such command"], "cannot run 'no such command'"),
+    ],
+)
+def test_a_refusal_exits_2_and_writes_nothing(tmp_path, arguments, expected):
+    result = tensorsmith(*arguments, cwd=copy_project(tmp_path), status=2)
+    assert expected in result.stderr
+    assert result.stdout == ""
+    assert not (tmp_path / "channel").exists()
+
+
+def test_rerender_writes_what_changed_once(tmp_path):
+    edit(copy_project(tmp_path) / "matrix.yaml", "89832a77", "89832a78")
+    assert tensorsmith("rerender", cwd=tmp_path).stdout == "Wrote recipes/zentf/builds.yaml\n"
+    assert "up to date" in tensorsmith("rerender", cwd=tmp_path).stdout
+
+
+def test_run_passes_on_arguments_and_exit_status():
+    script = "import sys, conda_build, boa, conda_smithy; print(sys.argv[1:]); sys.exit(7)"
+    result = tensorsmith("run", "python", "-c", script, "--help", "a b", "--", status=7)
+    assert result.stdout == "['--help', 'a b', '--']\n"
+
+
+def test_the_toolchain_never_falls_back_to_defaults():
+    show = ["conda", "config", "--json", "--show", "channels", "default_channels", "report_errors"]
+    settings = json.loads(tensorsmith("run", *show).stdout)
+    assert settings["channels"][0] == "conda-forge"
+    assert [channel["name"] for channel in settings["default_channels"]] == ["conda-forge"]
+    assert settings["report_errors"] is False
+
+
+def test_a_recipe_refuses_an_impossible_variant_by_itself():
+    build = ["conda", "mambabuild", "recipes/tensorflow-io", "--variants", "{tf: 2.20.0}"]
+    result = tensorsmith("run", *build, "--override-channels", "-c", "conda-forge", status=1)
+    assert "tensorflow-io-2.20.0-py311-wheel cannot be built: " in result.stderr
+    assert "every op fails" in result.stderr

@@ -1,0 +1,62 @@
+"""Helpers for the tests."""
+
+import importlib.util
+import os
+import shutil
+import socket
+import subprocess
+from pathlib import Path
+
+ROOT = Path(__file__).parents[1]
+
+
+def run(*command, cwd=ROOT, status=0, env=None):
+    """Runs a command, with `env` added to the environment, and checks its exit status."""
+    result = subprocess.run(
+        [str(word) for word in command],
+        cwd=cwd,
+        env=os.environ | {name: str(value) for name, value in (env or {}).items()},
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+    )
+    if status is not None:
+        assert result.returncode == status, f"{result.stdout[-3000:]}\n{result.stderr[-3000:]}"
+    return result
+
+
+def tensorsmith(*arguments, **options):
+    result = run(ROOT / "tensorsmith", *arguments, **options)
+    assert arguments[0] == "run" or "Traceback" not in result.stderr, result.stderr
+    return result
+
+
+def copy_project(folder):
+    """The recipes and the matrix, to edit."""
+    shutil.copytree(ROOT / "recipes", folder / "recipes", symlinks=True)
+    for name in ("matrix.yaml", "conda_build_config.yaml"):
+        shutil.copy(ROOT / name, folder)
+    return folder
+
+
+def edit(path, old, new):
+    text = path.read_text()
+    assert old in text
+    path.write_text(text.replace(old, new, 1))
+
+
+def load_script(path):
+    spec = importlib.util.spec_from_file_location(path.stem, path)
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+def snapshot(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]

@@ -1,0 +1,101 @@
+import random
+
+import pytest
+
+from support import ROOT
+from tensorsmith.errors import Refused
+from tensorsmith.matrix.load import load_matrix
+
+TEXT = (ROOT / "matrix.yaml").read_text()
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(data):
+        path = tmp_path / "matrix.yaml"
+        path.write_bytes(data if isinstance(data, bytes) else data.encode())
+        return load_matrix(path)
+
+    return load
+
+
+AS_SAVED = {
+    "crlf": TEXT.replace("\n", "\r\n"),
+    "bom": TEXT.encode("utf-8-sig"),
+    "utf-16": TEXT.encode("utf-16"),
+    "latin-1 comment": ("# Müller's lab\n" + TEXT).encode("latin-1"),
+    "unquoted 3.10": TEXT.replace('"3.10"', "3.10"),
+    "letter case": TEXT.replace("flavor: cpu", "Flavor: CPU").replace("zentf:", "ZenTF:"),
+    "upper-case checksum": TEXT.replace("cf756bbe", "CF756BBE"),
+    "merge key": TEXT.replace("  cpu: {", "  cpu: &cpu {").replace(
+        "avx2: {device: cpu,", "avx2: {<<: *cpu,"
+    ),
+}
+
+
+@pytest.mark.parametrize("form", AS_SAVED)
+def test_a_file_as_people_save_it_reads_like_a_clean_one(load, matrix, form):
+    assert AS_SAVED[form] != TEXT
+    assert load(AS_SAVED[form]) == matrix
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        ("  flavor: cpu", "  flavor: cup", "unknown flavor 'cup'. The nearest is cpu"),
+        ("  flavor: cpu", "  flavour: cpu", "unknown key 'flavour'. The nearest is flavor"),
+        ("  tf: 2.20.0", "  tf: 2.20.1", "The nearest is 2.20.0"),
+        ("  origin: wheel", "\torigin: wheel", "not tabs"),
+        ("  origin: wheel", "  flavor: avx2", "appears twice"),
+        ("format: 1", "format: 2", "Update tensorsmith"),
+        ("clang: 17", "clang: new", "a whole number"),
+        ("clang: 17", "clang: [17]", "must be one value"),
+        ("clang: 17", "clang: \x01", "control character"),
+        ("cf756bbe", "cf756bb", "64 hexadecimal digits"),
+        ("- absl-py >=1.0.0", "- absl-py $(reboot)", "a conda requirement"),
+        ("- absl-py >=1.0.0", "- absl-py {{ os }}", "a conda requirement"),
+        ("needs: [tensorflow]", "needs: [tensorflow-io]", "unknown earlier recipe"),
+        ('tf: ">=2.18"', 'tf: ">=two"', "not a range of versions"),
+        ("axes: [tf, python, origin]", "axes: [python]", "the axes tf and origin"),
+    ],
+)
+def test_a_mistake_is_refused_with_its_line(load, old, new, expected):
+    line = TEXT[: TEXT.index(old)].count("\n") + 1
+    with pytest.raises(Refused) as caught:
+        load(TEXT.replace(old, new, 1))
+    assert caught.value.cause.startswith(f"matrix.yaml, line {line}: ")
+    assert expected in f"{caught.value.cause}. {caught.value.remedy}"
+
+
+@pytest.mark.parametrize(
+    ("data", "expected"),
+    [
+        ("", "is empty"),
+        ("- a list", "'key: value' pairs"),
+        ("#" * 300_000, "limit of 256 KiB"),
+        ("&top {<<: *top}", "merges a mapping into itself"),
+        (TEXT.replace("    reason: zentf", "    # zentf"), "lacks the key 'reason'"),
+        (TEXT.replace('zentf, tf: "<2.20"', "zentf"), "no build of zentf can exist"),
+    ],
+    ids=range(6),
+)
+def test_a_file_that_is_no_matrix_is_refused(load, data, expected):
+    with pytest.raises(Refused, match=expected):
+        load(data)
+
+
+def test_no_slip_of_the_hand_gives_a_traceback(load):
+    rng = random.Random(1)
+    refused = 0
+    for _ in range(150):
+        lines = TEXT.splitlines()
+        at = rng.randrange(len(lines))
+        cut = rng.randrange(len(lines[at]) + 1)
+        slip = rng.choice([*":-[]{}&*!|>'\"%@? ", "", "~", "<<: "])
+        lines[at] = lines[at][:cut] + slip + rng.choice([lines[at][cut:], ""])
+        try:
+            load("\n".join(lines))
+        except Refused as error:
+            assert error.cause.startswith("matrix.yaml, line ")
+            refused += 1
+    assert refused > 50

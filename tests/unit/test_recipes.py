@@ -1,0 +1,117 @@
+"""What the recipes will make, and what a change rebuilds."""
+
+import pytest
+
+from support import ROOT, edit
+from tensorsmith.build.revision import revision_of
+from tensorsmith.errors import Refused
+from tensorsmith.matrix.selection import default_build
+from tensorsmith.project import Project
+from tensorsmith.recipes.outputs import Package, outputs
+from tensorsmith.recipes.rerender import rerender, stale_files
+
+TF_16, TF_20 = "tensorflow-2.16.2-cpu-py311-wheel", "tensorflow-2.20.0-cpu-py311-wheel"
+TEXT_16, TEXT_20 = "tensorflow-text-2.16.2-py311-wheel", "tensorflow-text-2.20.0-py311-wheel"
+ZENTF = "zentf-2.20.0-py311-wheel"
+WATCHED = {TF_16, TF_20, TEXT_16, TEXT_20, ZENTF, "tensorflow-2.20.0-cpu-py312-wheel"}
+
+
+def packages(root):
+    project = Project(root)
+    rerender(project)
+    return {
+        str(build): outputs(project.recipe_dir(name), build, 0)
+        for name, builds in project.matrix.builds.items()
+        for build in builds
+        if str(build) in WATCHED
+    }
+
+
+def test_the_generated_files_are_committed_up_to_date():
+    assert list(stale_files(Project(ROOT))) == []
+
+
+def test_tensorflow_makes_its_four_packages(root):
+    made = packages(root)[TF_20]
+    assert [(package.name, package.version) for package in made] == [
+        ("tensorflow-base", "2.20.0"),
+        ("tensorflow-abi", "2.20.0.clang18"),
+        ("tensorflow", "2.20.0"),
+        ("tensorflow-cpu", "2.20.0"),
+    ]
+    assert made[0].build_string.startswith("cpu_wheel_clang18_py311_h")
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "rebuilt"),
+    [
+        ("recipes/zentf/build.sh", "make_shim\n", "make_shim # again\n", {ZENTF}),
+        ("recipes/tensorflow-text/run_test.py", "anvil", "forge", {TEXT_16, TEXT_20}),
+        ("recipes/_shared/wheel.sh", "installing", "unpacking", WATCHED),
+        (
+            "recipes/tensorflow/patches/keep-symbols-private.patch",
+            "not sent",
+            "sent",
+            {TF_20, "tensorflow-2.20.0-cpu-py312-wheel"},
+        ),
+        ("recipes/tensorflow/patches/series.yaml", "- apply-env", "# apply-env", {TF_16}),
+        ("matrix.yaml", "cf756bbe", "cf756bbf", {TF_20}),
+        ("matrix.yaml", "keras >=3.0.0", "keras >=3.1.0", {TF_16}),
+        ("matrix.yaml", "clang: 17", "clang: 18", {TF_16, TEXT_16}),
+        ("matrix.yaml", "# Everything", "# All", set()),
+        ("matrix.yaml", "  tf: 2.20.0", "  tf: 2.16.2", set()),
+    ],
+)
+def test_a_change_rebuilds_just_what_it_affects(root, file, old, new, rebuilt):
+    before = packages(root)
+    edit(root / file, old, new)
+    after = packages(root)
+    assert {build for build in WATCHED if before[build] != after[build]} == rebuilt
+
+
+def test_the_folder_and_stray_files_do_not_count(root):
+    for name in ("README.md", ".build.sh.swp", "build.sh~", "patches/unused.patch"):
+        (root / "recipes/zentf" / name).write_bytes(b"\xff")
+    build = default_build(Project(ROOT).matrix, "zentf")
+    assert packages(root)[ZENTF] == outputs(ROOT / "recipes/zentf", build, 0)
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "expected"),
+    [
+        ("patches/series.yaml", "[]", "[gone.patch]", r"series.yaml, line 3: there is no patch"),
+        ("meta.yaml", "{{ this.number }}", "{{ this.number }", r"meta.yaml, line 8: "),
+        ("meta.yaml", "string: {{ this.string }}", "", "does not identify each of its packages"),
+    ],
+)
+def test_a_mistake_in_a_recipe_is_refused(root, file, old, new, expected):
+    edit(root / "recipes/zentf" / file, old, new)
+    with pytest.raises(Refused, match=expected):
+        packages(root)
+
+
+def test_every_patch_says_why_and_until_when():
+    patches = list(ROOT.glob("recipes/*/patches/*.patch"))
+    assert patches
+    for patch in patches:
+        header = "\n" + patch.read_text().partition("\n--- ")[0]
+        assert all(f"\n{key}: " in header for key in ("Why", "Upstream", "Drop-when")), patch
+
+
+@pytest.mark.parametrize(
+    ("present", "expected"),
+    [
+        ([], 0),
+        (["base-1-avx2_haa_2000", "meta-1-avx2_haa_2000"], 0),
+        (["base-1-avx2_hbb_2000", "meta-1-avx2_hbb_2000"], 1),
+        (["base-1-avx2_haa_2000"], 1),
+        (["base-1-avx2_haa_2000", "meta-1-avx2_haa_2000", "base-1-avx2_hbb_2001"], 2),
+        (["base-1-cpu_hbb_7", "base-2-avx2_hbb_2007"], 0),
+    ],
+    ids=["new", "same", "changed", "incomplete", "changed back", "other builds"],
+)
+def test_a_revision_sorts_above_the_one_that_it_replaces(present, expected):
+    def made(revision):
+        return [Package(name, "1", f"avx2_haa_{2000 + revision}") for name in ("base", "meta")]
+
+    assert revision_of(made, present) == expected
