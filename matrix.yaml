@@ -10,12 +10,26 @@ defaults:
 
 # A flavor says how the code was compiled. For one device, the solver takes the highest rank.
 flavors:
-  cpu: {device: cpu, rank: 0}
-  avx2: {device: cpu, rank: 1}
-  avx512: {device: cpu, rank: 2}
-  cuda: {device: cuda, rank: 1}
-  cuda-trt: {device: cuda, rank: 0}
-  rocm: {device: rocm, rank: 0}
+  cpu: {device: cpu, rank: 0, march: x86-64}
+  avx2: {device: cpu, rank: 1, march: x86-64-v3}
+  avx512: {device: cpu, rank: 2, march: x86-64-v4}
+  cuda: &cuda
+    device: cuda
+    rank: 1
+    march: x86-64-v3
+    gpu_archs: [sm_52, sm_60, sm_70, sm_75, sm_80, sm_86, sm_89, compute_90]
+  cuda-trt: {<<: *cuda, rank: 0}
+  rocm:
+    device: rocm
+    rank: 0
+    march: x86-64-v3
+    gpu_archs: [gfx900, gfx906, gfx908, gfx90a, gfx1030]
+
+# The names that conda and micromamba give to CPUs (__archspec), by the x86-64 level that they
+# reach. On a CPU that is not listed, the solver takes flavor cpu.
+cpu_levels:
+  3: [x86_64_v3, haswell, broadwell, skylake, mic_knl, cannonlake, excavator, zen, zen2, zen3]
+  4: [x86_64_v4, skylake_avx512, cascadelake, icelake, sapphirerapids, zen4, zen5]
 
 # `clang` is the major version that compiled upstream's wheel. With the line, it is the ABI.
 lines:
@@ -44,6 +58,10 @@ refusals:
     reason: tensorflow-io 0.37.1, its last release, imports on TensorFlow 2.18 and later, but every op fails
   - when: {recipe: zentf, tf: "<2.20"}
     reason: zentf 5.2.0 is compiled against TensorFlow 2.20
+  - when: {recipe: tfcompile, origin: source}
+    reason: the compiler and the runtime's source both come from TensorFlow's wheel
+  - when: {recipe: tfcompile, flavor: [cuda, cuda-trt, rocm]}
+    reason: XLA compiles ahead of time for CPUs only
   - when: {recipe: tensorflow-text, tf: 2.16.2, python: "3.12"}
     reason: tensorflow-text 2.16 has neither a wheel nor a lock file for Python 3.12
 
@@ -113,7 +131,7 @@ recipes:
             sha256:
               "3.9": 90cf8009bdf60297c23e098b574e053faa5d7872857df110fe13fc58cfa8b5db
               "3.10": 1a3ef238410543ee884b64d222775727504407395785d3719a9ee8d016d1c583
-              "3.11": cf756bbe2d256e942ab5d0ad2c858fb40017581494febdb4387c149b1afde780
+              "3.11": &tensorflow-cpu-2-20-py311 cf756bbe2d256e942ab5d0ad2c858fb40017581494febdb4387c149b1afde780
               "3.12": c7a9224185818094ed95c4e114d3efe77241db35fbf0b75251fb2bf6222dd6a7
               "3.13": da6e7791e5e10ec84e6225c45e04fee05f33d7b828c9b61cc905f4146f7c64b5
 
@@ -182,3 +200,18 @@ recipes:
               "3.10": 9679b36e3a80921876f31685ab6f7270f3411a4cc51bc2847e80d0e4b5291e27
               "3.11": ee7c8ee5fe2fd8cb6392669ef16e71841133041fee8a330eff519ad9b36e4556
               "3.12": 286389a203a5aee1a4fa2e53718c661091aa5fea797ff4fa6715ab8436b02e6c
+
+  tfcompile:
+    axes: [tf, flavor, origin]
+    origins:
+      wheel: [cpu, avx2, avx512]
+    needs: [tensorflow]
+    default: false # it compiles for minutes, so `build` makes it only when it is named
+    releases:
+      2.20.0:
+        glibc: "2.17"
+        # For the runtime's source and headers, which are the same in every Python's wheel.
+        wheels:
+          - name: tensorflow-cpu
+            sha256:
+              "3.11": *tensorflow-cpu-2-20-py311

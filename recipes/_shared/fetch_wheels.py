@@ -25,8 +25,8 @@ def sha256_of(path: Path) -> str:
     return digest.hexdigest()
 
 
-def fetch(pin: str, python: str, cache: Path) -> Path:
-    requirement, sha256 = pin.split("#")
+def fetch(pin: str, cache: Path) -> Path:
+    requirement, python, sha256 = pin.split(":")
     folder = cache / sha256
     for wheel in folder.glob("*.whl"):
         if sha256_of(wheel) == sha256:
@@ -75,12 +75,11 @@ def cause_of(output: str, requirement: str, sha256: str, python: str) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("pins", nargs="+", metavar="NAME==VERSION#SHA256")
+    parser.add_argument("pins", nargs="+", metavar="NAME==VERSION:PYTHON:SHA256")
     parser.add_argument("--cache", type=Path, required=True)
-    parser.add_argument("--python", default="{}.{}".format(*sys.version_info))
     arguments = parser.parse_args()
     for pin in arguments.pins:
-        print(fetch(pin, arguments.python, arguments.cache))
+        print(fetch(pin, arguments.cache))
 
 
 if __name__ == "__main__":

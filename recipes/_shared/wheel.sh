@@ -14,7 +14,7 @@ fetch_wheels() {
   local pins
   read -ra pins <<<"${WHEEL_PINS:?}"
   mkdir -p "${wheel_dir}"
-  "${PYTHON:?}" "${shared}/fetch_wheels.py" --cache "$(cache_dir)/wheels" "${pins[@]}" |
+  python "${shared}/fetch_wheels.py" --cache "$(cache_dir)/wheels" "${pins[@]}" |
     xargs --delimiter '\n' --no-run-if-empty ln --symbolic --force --target-directory "${wheel_dir}"
 }
 
@@ -26,13 +26,14 @@ install_wheel() {
     --disable-pip-version-check --root-user-action ignore "${wheel_dir}"/$1-*.whl
 }
 
-# Applies this build's patches to the installed files.
+# apply_patches [FOLDER]: applies this build's patches, to site-packages unless told otherwise.
+# shellcheck disable=SC2120 # the argument is optional
 apply_patches() {
   local name
   for name in ${PATCHES:-}; do
     step "applying ${name}"
     patch --batch --forward --fuzz 0 --no-backup-if-mismatch --strip 1 \
-      --directory "${SP_DIR:?}" --input "${RECIPE_DIR}/patches/${name}"
+      --directory "${1:-${SP_DIR:?}}" --input "${RECIPE_DIR}/patches/${name}"
   done
 }
 

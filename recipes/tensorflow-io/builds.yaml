@@ -12,8 +12,8 @@ builds:
     glibc: '2.17'
     first_number: 0
     wheels:
-      - tensorflow-io==0.37.1#43e8234271e39aece83edb2595b0e47dbc056984b95f3dc3d26cd4f9433944ef
-      - tensorflow-io-gcs-filesystem==0.37.1#0df00891669390078a003cedbdd3b8e645c718b111917535fa1d7725e95cdb95
+      - tensorflow-io==0.37.1:3.9:43e8234271e39aece83edb2595b0e47dbc056984b95f3dc3d26cd4f9433944ef
+      - tensorflow-io-gcs-filesystem==0.37.1:3.9:0df00891669390078a003cedbdd3b8e645c718b111917535fa1d7725e95cdb95
     requires: &id001 []
     patches: []
   tensorflow-io-2.16.2-py310-wheel:
@@ -22,8 +22,8 @@ builds:
     glibc: '2.17'
     first_number: 0
     wheels:
-      - tensorflow-io==0.37.1#dee4a2d6c3586bda78d747d003d063ec503c6ac124c24d4dfcf4f105cd9309a1
-      - tensorflow-io-gcs-filesystem==0.37.1#9679b36e3a80921876f31685ab6f7270f3411a4cc51bc2847e80d0e4b5291e27
+      - tensorflow-io==0.37.1:3.10:dee4a2d6c3586bda78d747d003d063ec503c6ac124c24d4dfcf4f105cd9309a1
+      - tensorflow-io-gcs-filesystem==0.37.1:3.10:9679b36e3a80921876f31685ab6f7270f3411a4cc51bc2847e80d0e4b5291e27
     requires: *id001
     patches: []
   tensorflow-io-2.16.2-py311-wheel:
@@ -32,8 +32,8 @@ builds:
     glibc: '2.17'
     first_number: 0
     wheels:
-      - tensorflow-io==0.37.1#b072ae78143df8f786d3cbb9060b76f17f966824dd1e7906d3252c79525d2358
-      - tensorflow-io-gcs-filesystem==0.37.1#ee7c8ee5fe2fd8cb6392669ef16e71841133041fee8a330eff519ad9b36e4556
+      - tensorflow-io==0.37.1:3.11:b072ae78143df8f786d3cbb9060b76f17f966824dd1e7906d3252c79525d2358
+      - tensorflow-io-gcs-filesystem==0.37.1:3.11:ee7c8ee5fe2fd8cb6392669ef16e71841133041fee8a330eff519ad9b36e4556
     requires: *id001
     patches: []
   tensorflow-io-2.16.2-py312-wheel:
@@ -42,8 +42,8 @@ builds:
     glibc: '2.17'
     first_number: 0
     wheels:
-      - tensorflow-io==0.37.1#1abf9b8db2faa37c94aed7fef267c93e0fba30b6ec30f857a39ea7e89bf3748d
-      - tensorflow-io-gcs-filesystem==0.37.1#286389a203a5aee1a4fa2e53718c661091aa5fea797ff4fa6715ab8436b02e6c
+      - tensorflow-io==0.37.1:3.12:1abf9b8db2faa37c94aed7fef267c93e0fba30b6ec30f857a39ea7e89bf3748d
+      - tensorflow-io-gcs-filesystem==0.37.1:3.12:286389a203a5aee1a4fa2e53718c661091aa5fea797ff4fa6715ab8436b02e6c
     requires: *id001
     patches: []
 refusals:

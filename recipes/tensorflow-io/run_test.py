@@ -1,4 +1,4 @@
-"""Runs native ops: on the wrong TensorFlow, tensorflow_io imports with a warning and no op works."""
+"""Runs native ops: on the wrong TensorFlow, the import only warns, and then no op works."""
 
 import importlib
 import os

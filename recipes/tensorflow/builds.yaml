@@ -13,9 +13,11 @@ builds:
     glibc: '2.17'
     device: cpu
     demerits: 1
+    march: x86-64
+    gpu_archs: ''
     first_number: 0
     wheels:
-      - tensorflow-cpu==2.16.2#8a7e0db8a1aa67255cdadac48cb8117fe09b3742d8397998f69bf01905c1f2de
+      - tensorflow-cpu==2.16.2:3.9:8a7e0db8a1aa67255cdadac48cb8117fe09b3742d8397998f69bf01905c1f2de
     requires: &id001
       - absl-py >=1.0.0
       - astunparse >=1.6.0
@@ -45,9 +47,11 @@ builds:
     glibc: '2.17'
     device: cpu
     demerits: 1
+    march: x86-64
+    gpu_archs: ''
     first_number: 0
     wheels:
-      - tensorflow-cpu==2.16.2#58f4f8e3a3304110b9d3d24d3b1f73e690f9b5bf88738b88d2f1e63ba337fb8c
+      - tensorflow-cpu==2.16.2:3.10:58f4f8e3a3304110b9d3d24d3b1f73e690f9b5bf88738b88d2f1e63ba337fb8c
     requires: *id001
     patches:
       - apply-environment-settings.patch
@@ -57,9 +61,11 @@ builds:
     glibc: '2.17'
     device: cpu
     demerits: 1
+    march: x86-64
+    gpu_archs: ''
     first_number: 0
     wheels:
-      - tensorflow-cpu==2.16.2#c855cb6bf05d32dd5928086b03a5f6b4189b63c22b95e017703cbee4291023ca
+      - tensorflow-cpu==2.16.2:3.11:c855cb6bf05d32dd5928086b03a5f6b4189b63c22b95e017703cbee4291023ca
     requires: *id001
     patches:
       - apply-environment-settings.patch
@@ -69,9 +75,11 @@ builds:
     glibc: '2.17'
     device: cpu
     demerits: 1
+    march: x86-64
+    gpu_archs: ''
     first_number: 0
     wheels:
-      - tensorflow-cpu==2.16.2#8ec09acc09534017e02318456f77e96947b2ab4d24d2eb580541405c45ea3b70
+      - tensorflow-cpu==2.16.2:3.12:8ec09acc09534017e02318456f77e96947b2ab4d24d2eb580541405c45ea3b70
     requires: *id001
     patches:
       - apply-environment-settings.patch
@@ -81,9 +89,11 @@ builds:
     glibc: '2.17'
     device: cpu
     demerits: 1
+    march: x86-64
+    gpu_archs: ''
     first_number: 0
     wheels:
-      - tensorflow-cpu==2.20.0#90cf8009bdf60297c23e098b574e053faa5d7872857df110fe13fc58cfa8b5db
+      - tensorflow-cpu==2.20.0:3.9:90cf8009bdf60297c23e098b574e053faa5d7872857df110fe13fc58cfa8b5db
     requires: &id002
       - absl-py >=1.0.0
       - astunparse >=1.6.0
@@ -114,9 +124,11 @@ builds:
     glibc: '2.17'
     device: cpu
     demerits: 1
+    march: x86-64
+    gpu_archs: ''
     first_number: 0
     wheels:
-      - tensorflow-cpu==2.20.0#1a3ef238410543ee884b64d222775727504407395785d3719a9ee8d016d1c583
+      - tensorflow-cpu==2.20.0:3.10:1a3ef238410543ee884b64d222775727504407395785d3719a9ee8d016d1c583
     requires: *id002
     patches:
       - apply-environment-settings.patch
@@ -127,9 +139,11 @@ builds:
     glibc: '2.17'
     device: cpu
     demerits: 1
+    march: x86-64
+    gpu_archs: ''
     first_number: 0
     wheels:
-      - tensorflow-cpu==2.20.0#cf756bbe2d256e942ab5d0ad2c858fb40017581494febdb4387c149b1afde780
+      - tensorflow-cpu==2.20.0:3.11:cf756bbe2d256e942ab5d0ad2c858fb40017581494febdb4387c149b1afde780
     requires: *id002
     patches:
       - apply-environment-settings.patch
@@ -140,9 +154,11 @@ builds:
     glibc: '2.17'
     device: cpu
     demerits: 1
+    march: x86-64
+    gpu_archs: ''
     first_number: 0
     wheels:
-      - tensorflow-cpu==2.20.0#c7a9224185818094ed95c4e114d3efe77241db35fbf0b75251fb2bf6222dd6a7
+      - tensorflow-cpu==2.20.0:3.12:c7a9224185818094ed95c4e114d3efe77241db35fbf0b75251fb2bf6222dd6a7
     requires: *id002
     patches:
       - apply-environment-settings.patch
@@ -153,9 +169,11 @@ builds:
     glibc: '2.17'
     device: cpu
     demerits: 1
+    march: x86-64
+    gpu_archs: ''
     first_number: 0
     wheels:
-      - tensorflow-cpu==2.20.0#da6e7791e5e10ec84e6225c45e04fee05f33d7b828c9b61cc905f4146f7c64b5
+      - tensorflow-cpu==2.20.0:3.13:da6e7791e5e10ec84e6225c45e04fee05f33d7b828c9b61cc905f4146f7c64b5
     requires: *id002
     patches:
       - apply-environment-settings.patch

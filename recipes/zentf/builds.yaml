@@ -12,7 +12,7 @@ builds:
     glibc: '2.27'
     first_number: 0
     wheels:
-      - zentf==5.2.0#17a42d4af2d918dc9eb80df28b9789f2d0da8448e184d84211c77c19d38efcb5
+      - zentf==5.2.0:3.9:17a42d4af2d918dc9eb80df28b9789f2d0da8448e184d84211c77c19d38efcb5
     requires: &id001 []
     patches: []
   zentf-2.20.0-py310-wheel:
@@ -21,7 +21,7 @@ builds:
     glibc: '2.27'
     first_number: 0
     wheels:
-      - zentf==5.2.0#9bf5f275c2e08c67a86409c3fdc25798f3c9351bd3f10af4aee168e0ccfa3a72
+      - zentf==5.2.0:3.10:9bf5f275c2e08c67a86409c3fdc25798f3c9351bd3f10af4aee168e0ccfa3a72
     requires: *id001
     patches: []
   zentf-2.20.0-py311-wheel:
@@ -30,7 +30,7 @@ builds:
     glibc: '2.27'
     first_number: 0
     wheels:
-      - zentf==5.2.0#89832a7707a90fce83eb210c8a65f96f12d5fde66c12347fd48c22bdf1931c70
+      - zentf==5.2.0:3.11:89832a7707a90fce83eb210c8a65f96f12d5fde66c12347fd48c22bdf1931c70
     requires: *id001
     patches: []
   zentf-2.20.0-py312-wheel:
@@ -39,7 +39,7 @@ builds:
     glibc: '2.27'
     first_number: 0
     wheels:
-      - zentf==5.2.0#6605c70dee424560621def6ee4a9e4b02c3a71c86adf98eeffe35bbb67e42ee4
+      - zentf==5.2.0:3.12:6605c70dee424560621def6ee4a9e4b02c3a71c86adf98eeffe35bbb67e42ee4
     requires: *id001
     patches: []
   zentf-2.20.0-py313-wheel:
@@ -48,7 +48,7 @@ builds:
     glibc: '2.27'
     first_number: 0
     wheels:
-      - zentf==5.2.0#c9bbdb2937bdfd2888cdd88f99f29658a216eb16d82313cfad51afe7e37a4158
+      - zentf==5.2.0:3.13:c9bbdb2937bdfd2888cdd88f99f29658a216eb16d82313cfad51afe7e37a4158
     requires: *id001
     patches: []
 refusals:

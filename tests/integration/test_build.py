@@ -18,7 +18,7 @@ from support import ROOT, edit, free_port, snapshot, tensorsmith
 MATRIX = """
 format: 1
 defaults: {{tf: 1.0, flavor: cpu, python: 3.11, origin: wheel}}
-flavors: {{cpu: {{device: cpu, rank: 0}}}}
+flavors: {{cpu: {{device: cpu, rank: 0, march: x86-64}}}}
 lines: {{1.0: {{pythons: [3.11], clang: 18}}}}
 recipes:
   anvil:

@@ -44,7 +44,9 @@ def old_environment(both_lines, micromamba, tmp_path_factory):
     shutil.rmtree(prefix)
 
 
-@pytest.fixture(params=["default_environment", pytest.param("old_environment", marks=pytest.mark.slow)])
+@pytest.fixture(
+    params=["default_environment", pytest.param("old_environment", marks=pytest.mark.slow)]
+)
 def prefix(request):
     return request.getfixturevalue(request.param)
 
@@ -58,18 +60,28 @@ def test_a_bare_install_gives_our_package(channel, installer, priority):
         assert solved[name]["version"] == "2.20.0"
 
 
-@pytest.mark.parametrize("extension", ["zentf", "tensorflow-text=2.20"])
-def test_an_extension_is_refused_on_conda_forges_tensorflow(channel, installer, extension):
-    theirs = ["conda-forge::tensorflow=2.19", "--no-channel-priority"]
-    assert not is_ours(installer.solve(channel, *theirs)["tensorflow"])
-    assert installer.solve(channel, *theirs, extension) is None
+@pytest.mark.parametrize(
+    ("channels", "theirs", "extension"),
+    [
+        ("channel", "tensorflow=2.17", "zentf"),
+        ("channel", "tensorflow=2.17", "tensorflow-text"),
+        pytest.param(
+            "both_lines", "tensorflow=2.16.2=cpu_py*", "tensorflow-io", marks=pytest.mark.slow
+        ),
+    ],
+)
+def test_an_extension_is_refused_on_conda_forges_tensorflow(
+    request, installer, channels, theirs, extension
+):
+    def solve(*specs):
+        env = {"CONDA_CHANNEL_PRIORITY": "disabled"}
+        return installer.solve(
+            request.getfixturevalue(channels), *specs, "-c", "conda-forge", env=env
+        )
 
-
-@pytest.mark.slow
-def test_conda_forges_build_of_the_same_version_is_refused_too(both_lines, installer):
-    theirs = ["tensorflow=2.16.2=cpu_py*", "--no-channel-priority"]
-    assert not is_ours(installer.solve(both_lines, *theirs)["tensorflow"])
-    assert installer.solve(both_lines, *theirs, "tensorflow-io") is None
+    assert not is_ours(solve(theirs)["tensorflow-base"])
+    assert is_ours(solve(extension)["tensorflow-base"])
+    assert solve(theirs, extension) is None
 
 
 @pytest.mark.slow

@@ -10,7 +10,13 @@ def test_matrix_json_has_the_contracted_fields():
     builds = json.loads(tensorsmith("matrix", "zentf", "tensorflow", "--json").stdout)
     commands = [shlex.split(build.pop("command")) for build in builds]
     assert builds == [
-        {"recipe": "tensorflow", "tf": "2.20.0", "flavor": "cpu", "python": "3.11", "origin": "wheel"},
+        {
+            "recipe": "tensorflow",
+            "tf": "2.20.0",
+            "flavor": "cpu",
+            "python": "3.11",
+            "origin": "wheel",
+        },
         {"recipe": "zentf", "tf": "2.20.0", "flavor": None, "python": "3.11", "origin": "wheel"},
     ]
     assert commands[1][:3] == ["conda", "mambabuild", "recipes/zentf"]

@@ -66,7 +66,10 @@ def test_a_combination_that_is_left_out_of_two_lists_is_named(matrix):
 
 @pytest.mark.parametrize(
     ("flavor", "expected"),
-    [("avx2", "tensorflow-2.20.0-avx2-py311-source"), ("cuda-trt", "tensorflow-2.16.2-cuda-trt-py311-source")],
+    [
+        ("avx2", "tensorflow-2.20.0-avx2-py311-source"),
+        ("cuda-trt", "tensorflow-2.16.2-cuda-trt-py311-source"),
+    ],
 )
 def test_an_axis_left_out_takes_the_nearest_value_and_says_so(matrix, flavor, expected):
     matrix = with_source_builds(matrix)
@@ -91,7 +94,12 @@ def test_an_axis_left_out_takes_the_nearest_value_and_says_so(matrix, flavor, ex
         (["zentf", "tensorflow"], {"tf": "2.16.2"}, "compiled against", "zentf --tf 2.20.0"),
         (["tensorflow"], {"tf": "2.20.0", "flavor": "cuda-trt"}, "dropped TensorRT", "--flavor"),
         (["tensorflow"], {"flavor": "avx2", "origin": "wheel"}, "source build", "--flavor cpu"),
-        ([], {"tf": "2.16.2", "python": "3.13"}, "supports Python 3.9,", "2.16.2 --flavor cpu --python 3.12"),
+        (
+            [],
+            {"tf": "2.16.2", "python": "3.13"},
+            "supports Python 3.9,",
+            "2.16.2 --flavor cpu --python 3.12",
+        ),
     ],
 )
 def test_a_refusal_gives_the_reason_and_the_nearest_choice(matrix, recipes, options, cause, remedy):

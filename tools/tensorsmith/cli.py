@@ -11,6 +11,7 @@ from typing import Annotated
 import typer
 
 from tensorsmith import __version__, console
+from tensorsmith.build.remote import remote_flags
 from tensorsmith.errors import Failed, TensorsmithError
 from tensorsmith.matrix import selection
 from tensorsmith.matrix.model import AXES, Build, Matrix
@@ -30,7 +31,7 @@ def _axis(example: str, metavar: str) -> object:
     return typer.Option(
         help=f"{example}. Repeat it, or give a comma list or 'all'.",
         metavar=metavar,
-        rich_help_panel="Selection (an axis left out takes its default, or the nearest that exists)",
+        rich_help_panel="Selection (an axis left out takes its default, or the nearest value)",
     )
 
 
@@ -65,6 +66,12 @@ def build(
     python: Pythons = None,
     origin: Origins = None,
     channel: ChannelDir = Path("channel"),
+    remote_cache: Annotated[
+        str | None, typer.Option(metavar="URL", help="A server that shares Bazel's results.")
+    ] = None,
+    remote_executor: Annotated[
+        str | None, typer.Option(metavar="URL", help="A server that runs Bazel's actions.")
+    ] = None,
 ) -> None:
     """Build what the channel lacks, with what it needs first.
 
@@ -76,6 +83,7 @@ def build(
         builds = selection.select(project.matrix, recipes, request)
     else:
         builds = selection.select_line(project.matrix, request)
+    remote = remote_flags(remote_cache, remote_executor)
     for text in selection.notes(project.matrix, builds, request):
         console.note(text)
     for path in generated.rerender(project):
@@ -85,7 +93,7 @@ def build(
     from tensorsmith.build.summary import print_summary
     from tensorsmith.channel.folder import Channel
 
-    builder = Builder(project, Channel(channel.expanduser().resolve()))
+    builder = Builder(project, Channel(channel.expanduser().resolve()), remote)
     results = builder.build_all(selection.with_needs(project.matrix, builds))
     print_summary(results, builder.channel.root)
     sys.stdout.flush()

@@ -14,6 +14,7 @@ from filelock import FileLock, Timeout
 from tensorsmith import console, process
 from tensorsmith.build.failure import failure_in
 from tensorsmith.build.progress import BuildProgress
+from tensorsmith.build.remote import write_bazelrc
 from tensorsmith.build.revision import revision_of
 from tensorsmith.channel.folder import Channel
 from tensorsmith.channel.libraries import check_libraries
@@ -50,6 +51,7 @@ class Job:
 class Builder:
     project: Project
     channel: Channel
+    remote_flags: Sequence[str] = ()
 
     def build_all(self, plan: Sequence[Build]) -> list[Result]:
         """Builds what the channel lacks, and stops at the first failure."""
@@ -100,6 +102,7 @@ class Builder:
         build = job.build
         progress.enter("setting up the toolchain")
         environment = Toolchain.ready().environment | {"PYTHONUNBUFFERED": "1"}
+        environment |= write_bazelrc(self.remote_flags, work / "remote.bazelrc")
 
         def run(*command: str | Path) -> None:
             root = self.project.root
@@ -113,7 +116,7 @@ class Builder:
         if pins := wheel_pins(self.project.matrix, build):
             progress.enter("fetching wheels")
             script = self.project.recipe_dir(build.recipe) / "shared" / "fetch_wheels.py"
-            run("python", script, f"--cache={cache_dir()}/wheels", f"--python={build.python}", *pins)
+            run("python", script, f"--cache={cache_dir()}/wheels", *pins)
 
         # boa breaks on a space in a path, and leaves a package that failed where it built it.
         # So it sees the channel through a link, and builds into a channel of its own.

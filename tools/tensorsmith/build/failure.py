@@ -14,6 +14,12 @@ CAUSES = (
     (r"(?m)^(.*No space left on device.*)", "the disk is full", "Free some space."),
     (r"(?m)^error: (.+)", "", ""),
     (
+        r"(?m)^(\S+:\d+:\d+: (?:fatal )?error: .+|ld.lld: error: .+)",
+        "the code does not compile",
+        "Once it is mended, the next build goes on from Bazel's cache.",
+    ),
+    (r"(?m)^ERROR: (.+)(?=(?:.|\n)*ERROR: Build did NOT complete)", "Bazel failed", ""),
+    (
         r"(?m)^(.*(?:CondaHTTPError|Download error|Multi-download failed).*)",
         "no network",
         "Check the connection and any proxy, or set TENSORSMITH_CONDA_FORGE to a mirror's URL.",

@@ -52,7 +52,9 @@ def check_libraries(package: Package, file: Path, channels: Sequence[Path], pref
         )
 
 
-def unresolved(prefix: Path, files: Iterable[Path], optional: Collection[str] = ()) -> Iterator[str]:
+def unresolved(
+    prefix: Path, files: Iterable[Path], optional: Collection[str] = ()
+) -> Iterator[str]:
     """One line for each library that the loader would not find inside `prefix`."""
     inside = prefix.resolve()
     for file in files:
@@ -77,7 +79,9 @@ def read_links(path: Path) -> Links:
     if path.is_file() and not path.is_symlink():
         with path.open("rb") as file:
             segments = ELFFile(file).iter_segments() if file.read(4) == b"\x7fELF" else ()
-            for tag in (t for s in segments if isinstance(s, DynamicSegment) for t in s.iter_tags()):
+            for tag in (
+                t for s in segments if isinstance(s, DynamicSegment) for t in s.iter_tags()
+            ):
                 if tag["d_tag"] == "DT_NEEDED":
                     needed.append(vars(tag)["needed"])
                 elif tag["d_tag"] in ("DT_RPATH", "DT_RUNPATH"):

@@ -66,6 +66,9 @@ class Node:
             raise self.mistake(f"unknown {noun} {self.text()!r}", suggestion(self.word(), choices))
         return self.word()
 
+    def flag(self) -> bool:
+        return self.choice("answer", ("true", "false", "yes", "no")) in ("true", "yes")
+
     def items(self) -> list["Node"]:
         """The items of a list. One value counts as a list of one."""
         if self.is_mapping:

@@ -29,6 +29,9 @@ FORMAT = "1"
 NAME = r"[a-z0-9][a-z0-9_.-]{0,63}", "a name of letters, digits and dashes"
 VERSION = r"\d{1,9}(\.\d{1,9}){1,4}(\.?(rc|post)\d{1,4})?", "a version, such as 2.20.0"
 PYTHON = r"3\.\d{1,2}", "a Python version, such as 3.11"
+CPU = r"\w{1,32}", "a CPU's name as `conda info` gives it, such as zen3"
+MARCH = r"x86-64(-v[234])?", "an x86-64 level: x86-64, x86-64-v2, x86-64-v3 or x86-64-v4"
+GPU = r"(sm_|compute_|gfx)[0-9a-z]{2,5}", "a GPU target, such as sm_80, compute_90 or gfx90a"
 NUMBER = r"\d{1,2}", "a whole number from 0 to 99"
 SHA256 = r"[0-9a-f]{64}", "a SHA-256 checksum: 64 hexadecimal digits"
 _BOUND = r"(==|!=|>=|<=|~=|>|<)?[\d*][\w.*]*"
@@ -50,7 +53,7 @@ def load_matrix(path: Path) -> Matrix:
 def parse_matrix(document: Node) -> Matrix:
     _check_format(document)
     top = document.fields(
-        "format", "defaults", "flavors", "lines", "recipes", optional=["refusals"]
+        "format", "defaults", "flavors", "lines", "recipes", optional=["cpu_levels", "refusals"]
     )
     flavors = {name.matching(*NAME): _flavor(node) for name, node in top["flavors"].pairs()}
     lines = {name.matching(*VERSION): _line(node) for name, node in top["lines"].pairs()}
@@ -70,6 +73,11 @@ def parse_matrix(document: Node) -> Matrix:
         defaults={axis: _value(defaults[axis], axis, values) for axis in AXES},
         values=values,
         flavors=flavors,
+        cpu_levels={
+            cpu.matching(*CPU): int(level.choice("level", ("2", "3", "4")))
+            for level, cpus in (top["cpu_levels"].pairs() if "cpu_levels" in top else ())
+            for cpu in cpus.items()
+        },
         lines=lines,
         recipes=recipes,
         refusals=tuple(_refusal(node, values, recipes) for node in _items(top, "refusals")),
@@ -102,8 +110,13 @@ def _value(node: Node, axis: Axis, values: Values) -> str:
 
 
 def _flavor(node: Node) -> Flavor:
-    fields = node.fields("device", "rank")
-    return Flavor(fields["device"].choice("device", DEVICES), int(fields["rank"].matching(*NUMBER)))
+    fields = node.fields("device", "rank", "march", optional=["gpu_archs"])
+    return Flavor(
+        device=fields["device"].choice("device", DEVICES),
+        rank=int(fields["rank"].matching(*NUMBER)),
+        march=fields["march"].matching(*MARCH),
+        gpu_archs=tuple(item.matching(*GPU) for item in _items(fields, "gpu_archs")),
+    )
 
 
 def _line(node: Node) -> Line:
@@ -113,7 +126,7 @@ def _line(node: Node) -> Line:
 
 
 def _recipe(node: Node, values: Values, earlier: Collection[str]) -> Recipe:
-    fields = node.fields("axes", "origins", "releases", optional=["needs"])
+    fields = node.fields("axes", "origins", "releases", optional=["needs", "default"])
     named = {axis.choice("axis", AXES) for axis in fields["axes"].items()}
     if not {"tf", "origin"} <= named:
         raise fields["axes"].mistake("every recipe has the axes tf and origin", "Add them.")
@@ -135,6 +148,7 @@ def _recipe(node: Node, values: Values, earlier: Collection[str]) -> Recipe:
             _value(line, "tf", values): _release(release, line.word(), values)
             for line, release in fields["releases"].pairs()
         },
+        default="default" not in fields or fields["default"].flag(),
     )
 
 

@@ -47,6 +47,8 @@ class Build:
 class Flavor:
     device: str
     rank: int
+    march: str
+    gpu_archs: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,10 @@ class Wheel:
     version: str
     flavor: str | None
     sha256: Mapping[str, str]  # by Python
+
+    def python_for(self, build: Build) -> str | None:
+        """The Python whose wheel a build takes, if it is pinned. With no such axis, the first."""
+        return next((python for python in self.sha256 if build.python in (None, python)), None)
 
 
 @dataclass(frozen=True)
@@ -82,6 +88,7 @@ class Recipe:
     origins: Mapping[str, tuple[str | None, ...]]  # the flavors that each origin can give
     needs: tuple[str, ...]
     releases: Mapping[str, Release]  # by line
+    default: bool  # whether `build` makes it with no recipe named
 
 
 @dataclass(frozen=True)
@@ -98,6 +105,7 @@ class Matrix:
     defaults: Mapping[Axis, str]
     values: Mapping[Axis, tuple[str, ...]]  # all that each axis can take, in order
     flavors: Mapping[str, Flavor]
+    cpu_levels: Mapping[str, int]  # the x86-64 level of each CPU, by its __archspec name
     lines: Mapping[str, Line]
     recipes: Mapping[str, Recipe]  # each after those that it needs
     refusals: tuple[Refusal, ...]
@@ -137,10 +145,10 @@ class Matrix:
             return f"matrix.yaml lists no release of {build.recipe} for line {build.tf}"
         if build.origin == "wheel":
             wheels = recipe.releases[build.tf].wheels_for(build.flavor)
-            if not wheels and not recipe.needs:
-                return f"matrix.yaml pins no wheel for flavor {build.flavor} on line {build.tf}"
+            if not wheels:
+                return "matrix.yaml pins no wheel for it"
             for wheel in wheels:
-                if build.python not in wheel.sha256:
+                if not wheel.python_for(build):
                     return f"matrix.yaml pins no {wheel.name} wheel for Python {build.python}"
         for needed in recipe.needs:
             if all(self.why_not(other) for other in self.providers(needed, build)):

@@ -57,7 +57,8 @@ def select_line(matrix: Matrix, request: Request) -> list[Build]:
     """What `build` makes with no recipe named: the first recipe, and the rest of its line."""
     lines = tuple(build.tf for build in select(matrix, [next(iter(matrix.recipes))], request))
     on_those_lines = Request({**request.values, "tf": lines}, request.every | {"tf"})
-    return select(matrix, [], on_those_lines)
+    builds = select(matrix, [], on_those_lines)
+    return [build for build in builds if matrix.recipes[build.recipe].default]
 
 
 def with_needs(matrix: Matrix, builds: Iterable[Build]) -> list[Build]:
@@ -159,7 +160,9 @@ def _refusal(matrix: Matrix, recipe: str, request: Request) -> Refused:
     point = _points(matrix, recipe, request)[0]
     default = default_build(matrix, recipe)
     target = {axis: point.get(axis) or default[axis] or matrix.defaults[axis] for axis in AXES}
-    wanted = min(_at(point, matrix.combinations(recipe)), key=lambda b: _distance(matrix, b, target))
+    wanted = min(
+        _at(point, matrix.combinations(recipe)), key=lambda b: _distance(matrix, b, target)
+    )
     nearest = min(
         matrix.builds[recipe],
         key=lambda build: (

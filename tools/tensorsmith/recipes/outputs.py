@@ -5,7 +5,10 @@ The recipe's own Jinja works out the digest, so the tool and conda-build cannot 
 
 import os
 import traceback
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -40,13 +43,17 @@ class _LeftToCondaBuild(jinja2.ChainableUndefined):
 
 def outputs(recipe_dir: Path, build: Build, revision: int) -> list[Package]:
     """The packages of a build. The first stands for the build: its string is this.string."""
-    meta = _render(recipe_dir, build.variant | {"revision": str(revision)})
     try:
-        top = meta["package"]
-        return [
-            Package(output["name"], output.get("version", top["version"]), output["build"]["string"])
-            for output in meta.get("outputs") or [top | {"build": meta["build"]}]
+        metas = list(_render(recipe_dir, build.variant | {"revision": str(revision)}))
+    except (jinja2.TemplateError, YAMLError, UnicodeError, OSError) as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        places = [
+            f"{f.filename}, line {f.lineno}" for f in frames if not f.filename.endswith(".py")
         ]
+        place = places[-1] if places else recipe_dir / "meta.yaml"
+        raise Refused(f"{place}: {error}", "Correct the recipe.") from None
+    try:
+        return list(dict.fromkeys(package for meta in metas for package in _packages(meta)))
     except (KeyError, TypeError):
         raise Refused(
             f"{recipe_dir / 'meta.yaml'} does not identify each of its packages",
@@ -54,24 +61,26 @@ def outputs(recipe_dir: Path, build: Build, revision: int) -> list[Package]:
         ) from None
 
 
-def _render(recipe_dir: Path, variant: dict[str, str]) -> Any:
+def _packages(meta: Any) -> Iterator[Package]:
+    top = meta["package"]
+    for output in meta.get("outputs") or [top | {"build": meta["build"]}]:
+        yield Package(
+            output["name"], output.get("version", top["version"]), output["build"]["string"]
+        )
+
+
+def _render(recipe_dir: Path, variant: dict[str, str]) -> Iterator[Any]:
+    """meta.yaml, for each value of the keys that the recipe's own configuration loops over."""
+    load = cache(lambda name, **_: YAML(typ="safe").load(recipe_dir / name))
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(recipe_dir, encoding="utf-8-sig"),
         undefined=_LeftToCondaBuild,
     )
-    templates.globals |= variant | {
-        "os": os,
-        "environ": {"RECIPE_DIR": str(recipe_dir)},
-        "load_file_data": lambda name, **_: YAML(typ="safe").load(recipe_dir / name),
-    }
+    environ = {"RECIPE_DIR": str(recipe_dir)}
+    templates.globals |= variant | {"os": os, "environ": environ, "load_file_data": load}
+    loops = {key: values for key, values in load("conda_build_config.yaml").items() if values[1:]}
+    template = templates.get_template("meta.yaml")
+    texts = (template.render(zip(loops, row, strict=True)) for row in product(*loops.values()))
     yaml = YAML(typ="base")
     yaml.allow_duplicate_keys = True  # selectors, which are comments here, choose between them
-    try:
-        return yaml.load(templates.get_template("meta.yaml").render())
-    except (jinja2.TemplateError, YAMLError, UnicodeError, OSError) as error:
-        frames = traceback.extract_tb(error.__traceback__)
-        places = [f"{f.filename}, line {f.lineno}" for f in frames if not f.filename.endswith(".py")]
-        raise Refused(
-            f"{places[-1] if places else recipe_dir / 'meta.yaml'}: {error}",
-            "Correct the recipe.",
-        ) from None
+    return map(yaml.load, dict.fromkeys(texts))

@@ -25,7 +25,9 @@ def rerender(project: Project) -> list[Path]:
     """Brings the generated files up to date, and returns those that changed."""
     stale = stale_files(project)
     for path, text in stale.items():
-        with NamedTemporaryFile("w", encoding="utf-8", dir=path.parent, prefix=".", delete=False) as file:
+        with NamedTemporaryFile(
+            "w", encoding="utf-8", dir=path.parent, prefix=".", delete=False
+        ) as file:
             file.write(text)
         Path(file.name).chmod(0o644)
         Path(file.name).replace(path)
@@ -56,9 +58,12 @@ def _generated_files(project: Project) -> Iterator[tuple[Path, str]]:
                 "Add the recipe, or take it out of matrix.yaml.",
             )
         default = {axis: [value] for axis, value in default_build(matrix, name).variant.items()}
+        default["revision"] = ["0"]
+        if any(_cpu_level(matrix, build.flavor) for build in matrix.builds[name]):
+            default["cpu_name"] = list(matrix.cpu_levels)  # one small output for each
         yield (
             folder / "conda_build_config.yaml",
-            _yaml("The default build. Choose another with --variants.", default | {"revision": ["0"]}),
+            _yaml("The default build. Choose another with --variants.", default),
         )
         yield (
             folder / "builds.yaml",
@@ -90,7 +95,8 @@ def _builds(matrix: Matrix, name: str, patches: Patches) -> dict[str, object]:
                 "reason": rule.reason,
             }
             for rule in matrix.refusals
-            if name in rule.when.get("recipe", [name]) and set(rule.when) <= {"recipe", *recipe.axes}
+            if name in rule.when.get("recipe", [name])
+            and set(rule.when) <= {"recipe", *recipe.axes}
         ],
     }
 
@@ -106,7 +112,14 @@ def _pins(matrix: Matrix, build: Build) -> dict[str, object]:
     if build.flavor:
         flavor = matrix.flavors[build.flavor]
         rank = flavor.rank
-        pins |= {"device": flavor.device, "demerits": DEVICES.index(flavor.device)}
+        pins |= {
+            "device": flavor.device,
+            "demerits": DEVICES.index(flavor.device),
+            "march": flavor.march,
+            "gpu_archs": ",".join(flavor.gpu_archs),
+        }
+    if level := _cpu_level(matrix, build.flavor):
+        pins |= {"cpu_level": level, "cpu_levels": matrix.cpu_levels}
     pins["first_number"] = (rank * len(ORIGINS) + ORIGINS.index(build.origin)) * REVISIONS
     return pins | {"wheels": wheel_pins(matrix, build)}
 
@@ -114,10 +127,18 @@ def _pins(matrix: Matrix, build: Build) -> dict[str, object]:
 def wheel_pins(matrix: Matrix, build: Build) -> list[str]:
     """A build's wheels, as fetch_wheels.py takes them."""
     return [
-        f"{wheel.name}=={wheel.version}#{wheel.sha256[build.python]}"
+        f"{wheel.name}=={wheel.version}:{python}:{wheel.sha256[python]}"
         for wheel in matrix.recipes[build.recipe].releases[build.tf].wheels_for(build.flavor)
-        if build.origin == "wheel" and build.python
+        if build.origin == "wheel" and (python := wheel.python_for(build))
     ]
+
+
+def _cpu_level(matrix: Matrix, flavor: str | None) -> int | None:
+    """The x86-64 level that a CPU flavor asks of the machine, if it is above the baseline."""
+    if not flavor or matrix.flavors[flavor].device != "cpu":
+        return None
+    level = matrix.flavors[flavor].march.partition("-v")[2]
+    return int(level) if level else None
 
 
 def _patches(project: Project, name: str) -> Patches:
@@ -143,7 +164,7 @@ def _patch(node: Node, folder: Path) -> str:
     return node.text()
 
 
-def _yaml(comment: str, data: Mapping[str, object]) -> str:
+def _yaml(comment: str, data: object) -> str:
     yaml = YAML()
     yaml.indent(mapping=2, sequence=4, offset=2)
     yaml.width = 200

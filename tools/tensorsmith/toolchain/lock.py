@@ -11,7 +11,14 @@ from tensorsmith.toolchain import conda_forge
 LOCK_FILE = Path(__file__).with_name("toolchain.lock")
 
 # boa, which gives `conda mambabuild`, does not install beside a later conda-build.
-SPECS = ["python 3.11.*", "conda 24.11.*", "conda-build 24.5.*", "boa 0.17.*", "conda-smithy", "pip"]
+SPECS = [
+    "python 3.11.*",
+    "conda 24.11.*",
+    "conda-build 24.5.*",
+    "boa 0.17.*",
+    "conda-smithy",
+    "pip",
+]
 
 
 @dataclass(frozen=True, order=True)
@@ -25,7 +32,9 @@ class Locked:
     @classmethod
     def of(cls, record: rattler.RepoDataRecord) -> "Locked":
         sha256 = (record.sha256 or b"").hex()
-        return cls("conda-forge", record.name.normalized, str(record.version), str(record.build), sha256)
+        return cls(
+            "conda-forge", record.name.normalized, str(record.version), str(record.build), sha256
+        )
 
 
 def read_lock() -> list[Locked]:

@@ -1,0 +1,68 @@
+# shellcheck shell=bash
+# Bazel, driving conda's compilers. docs/bazel.md describes it. In the workspace's folder:
+#
+#   bazel_configure [OPTION...]   the options are bazel_configure.py's
+#   bazel_build TARGET...
+#
+# It expects `set -euo pipefail`.
+# meta.yaml's `this.bazel_tools()` installs what it needs, and `this.script_env()` gives the flavor.
+
+shared="${RECIPE_DIR:?}/shared"
+# shellcheck source=recipes/_shared/common.sh
+source "${shared}/common.sh"
+
+# Outside the folder that conda-build wipes, so that a failed build can be looked into.
+bazel_state="$(cache_dir)/bazel/builds/${PKG_NAME:?}-${PKG_VERSION:?}-${MARCH:?}"
+# The file with --remote_cache and the like. It may hold credentials, so it is never copied.
+remote_rc=${TENSORSMITH_BAZELRC:-}
+# Bazel's exit statuses for a remote server that is down, refuses us or has lost our files.
+remote_faults=(32 34 39)
+
+bazel_configure() {
+  step "configuring Bazel"
+  mkdir -p "${bazel_state}"
+  chmod 700 "${bazel_state}"
+  exec {bazel_lock}>"${bazel_state}.lock"
+  flock "${bazel_lock}"
+  trap bazel_finish EXIT
+  trap 'exit 130' INT TERM HUP
+  "${BUILD_PREFIX:?}/bin/python" -B "${shared}/bazel_configure.py" \
+    --state "${bazel_state}" --cache "$(cache_dir)/bazel" \
+    --build-prefix "${BUILD_PREFIX}" --host-prefix "${PREFIX:?}" \
+    --march "${MARCH}" --device "${DEVICE:?}" --gpu-archs "${GPU_ARCHS:-}" "$@"
+}
+
+# run_bazel ARGUMENT...
+run_bazel() {
+  # Not conda's `bazel` script, which splits arguments at spaces. The server gets no lock to hold.
+  "${BUILD_PREFIX}/bin/bazel-real" --nosystem_rc --nohome_rc --bazelrc="${bazel_state}/bazelrc" \
+    ${remote_rc:+--bazelrc="${remote_rc}"} "$@" {bazel_lock}>&-
+}
+
+bazel_build() {
+  step "building with Bazel"
+  local status=0
+  # Bazel calls a cache that is down an error, though it goes on without it.
+  run_bazel build "$@" 2>&1 | sed --unbuffered \
+    's/^ERROR: Failed to query remote execution capabilities/warning: the remote server cannot be used/' ||
+    status=$?
+  if [[ -n ${remote_rc} && " ${remote_faults[*]} " == *" ${status} "* ]]; then
+    echo "warning: the build goes on without the remote server"
+    remote_rc="" status=0
+    run_bazel build "$@" || status=$?
+  fi
+  return "${status}"
+}
+
+# However the script ends, no server outlives it. After a success the disk cache holds all that
+# is worth keeping, so copy what you need out of bazel-bin before then.
+bazel_finish() {
+  local status=$?
+  if [[ -f ${bazel_state}/bazelrc ]]; then
+    run_bazel shutdown || echo "warning: Bazel's server did not shut down, and will when idle"
+  fi
+  if ((status == 0)); then
+    chmod -R u+w "${bazel_state}/output"
+    rm -rf "${bazel_state}"
+  fi
+}

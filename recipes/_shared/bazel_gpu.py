@@ -1,0 +1,80 @@
+"""What a list of GPUs means to TensorFlow's build, and to clang."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from dataclasses import dataclass, field
+from pathlib import Path
+
+NAMES = {
+    "cuda": (r"(sm|compute)_\d+[a-z]?", "sm_80, or compute_90 to add PTX"),
+    "rocm": (r"gfx[0-9a-f]+", "gfx90a"),
+}
+ROOT = "external/conda"
+CUDA = "targets/x86_64-linux"
+
+
+@dataclass(frozen=True)
+class Gpu:
+    variables: dict[str, str] = field(default_factory=dict)  # read by TensorFlow's repository rules
+    copts: list[str] = field(default_factory=list)
+    includes: list[str] = field(default_factory=list)
+    libraries: list[str] = field(default_factory=list)
+
+
+def prepare(device: str, listed: str, repository: Path) -> Gpu:
+    """Completes @conda for a device, and says how to compile for the GPUs in a comma list."""
+    if device not in NAMES:
+        return Gpu()
+    archs = [arch.strip().lower() for arch in listed.split(",")]
+    pattern, example = NAMES[device]
+    for arch in archs:
+        if not re.fullmatch(pattern, arch):
+            sys.exit(f"error: {arch!r} is no {device} target. Write one such as {example}.")
+    return (_cuda if device == "cuda" else _rocm)(archs, repository)
+
+
+def _cuda(archs: list[str], repository: Path) -> Gpu:
+    # clang looks for CUDA's version in include/cuda.h, beside bin and nvvm.
+    (repository / CUDA / "include").rename(repository / "include")
+    machine_code = dict.fromkeys(arch.replace("compute_", "sm_") for arch in archs)
+    ptx = [arch.replace("compute_", "sm_") for arch in archs if arch.startswith("compute_")]
+    names = ("TF_CUDA_COMPUTE_CAPABILITIES", "HERMETIC_CUDA_COMPUTE_CAPABILITIES")  # 2.16, 2.18 on
+    return Gpu(
+        variables=dict.fromkeys(names, ",".join(archs)),
+        copts=[
+            *("-x", "cuda", f"--cuda-path={ROOT}"),
+            "-Wno-unknown-cuda-version",  # conda's CUDA is newer than the line's clang
+            *("-U__FLOAT128__", "-U__SIZEOF_FLOAT128__"),  # libstdc++ would use it on the GPU
+            *(f"--offload-arch={arch}" for arch in machine_code),
+            "--no-cuda-include-ptx=all",
+            *(f"--cuda-include-ptx={arch}" for arch in ptx),
+        ],
+        includes=["include"],
+        libraries=[
+            f"{CUDA}/lib/{path.name}" for path in repository.glob(f"{CUDA}/lib/libcudart.so.??")
+        ],
+    )
+
+
+def _rocm(archs: list[str], repository: Path) -> Gpu:
+    rocm = Path(os.environ.get("ROCM_PATH") or "/opt/rocm")
+    if not (rocm / "include/hip/hip_runtime.h").is_file():
+        sys.exit(f"error: {rocm} has no include/hip/hip_runtime.h. Set ROCM_PATH to your ROCm.")
+    libraries = [f"lib/{path.name}" for path in rocm.glob("lib/libamdhip64.so.?")]
+    for part in ("include/hip", *libraries):
+        link = repository / "rocm" / part
+        link.parent.mkdir(parents=True, exist_ok=True)
+        link.symlink_to(rocm.resolve() / part)
+    return Gpu(
+        variables={"TF_ROCM_AMDGPU_TARGETS": ",".join(archs), "ROCM_PATH": str(rocm)},
+        copts=[
+            *("-x", "hip", f"--rocm-path={ROOT}/rocm"),
+            f"--rocm-device-lib-path={ROOT}/lib/amdgcn/bitcode",
+            *(f"--offload-arch={arch}" for arch in archs),
+        ],
+        includes=["rocm/include"],
+        libraries=[f"rocm/{name}" for name in libraries],
+    )

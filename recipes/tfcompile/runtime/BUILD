@@ -1,0 +1,36 @@
+# build.sh puts this folder's files over the wheel's xla_aot_runtime_src, which has no BUILD file.
+
+cc_library(
+    name = "f32_kernels",
+    srcs = ["f32_kernels.cc"],
+    hdrs = ["f32_kernels.h"],
+    # With AVX-512, clang would otherwise split each vector in two.
+    copts = ["-mprefer-vector-width=512"],
+)
+
+cc_binary(
+    name = "libxla_aot_runtime.so",
+    srcs = glob([
+        "tensorflow/**",
+        "tsl/**",
+        "xla/**",
+    ]),
+    copts = [
+        "-w",  # upstream's warnings would fill the log
+        # Eigen's AVX-512 kernels for matrices do not compile for the tensor contraction's mappers.
+        "-DEIGEN_USE_AVX512_GEMM_KERNELS=0",
+    ],
+    linkopts = [
+        "-Wl,-soname,libxla_aot_runtime.so",
+        # A program's own copies of Eigen's inline functions, for a lesser CPU, do not replace ours.
+        "-Wl,-Bsymbolic-functions",
+        # The whole runtime is here: a source that is missing fails now, not in a user's program.
+        "-Wl,--no-undefined",
+    ],
+    linkshared = True,
+    deps = [
+        ":f32_kernels",
+        # For abseil and logging, of which the wheel has no source.
+        "@tensorflow//:framework",
+    ],
+)

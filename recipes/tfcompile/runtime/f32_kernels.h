@@ -1,0 +1,46 @@
+// Float32 matrix products and 2-D convolutions, where most models spend their time.
+//
+// Eigen copies both operands into panels on every call, and reads image patches one packet at a
+// time. These kernels copy only the weights, in the order that memory holds them.
+#ifndef XLA_AOT_RUNTIME_F32_KERNELS_H_
+#define XLA_AOT_RUNTIME_F32_KERNELS_H_
+
+#include <cstdint>
+#include <functional>
+
+namespace xla_aot {
+
+// Runs task(0) to task(count - 1), on up to `threads` threads, and waits for them.
+struct Workers {
+  int threads = 1;
+  std::function<void(int count, const std::function<void(int)>& task)> run;
+};
+
+// The workers of an Eigen::ThreadPoolDevice. With none, the caller's thread does the work.
+template <typename Device>
+Workers WorkersOf(const Device* device) {
+  if (device == nullptr) return {};
+  return {device->numThreads(), [device](int count, const std::function<void(int)>& task) {
+            // A cost this high has Eigen give each task to a thread of its own.
+            device->parallelFor(count, {0, 0, 1e9}, [&](int64_t first, int64_t last) {
+              for (int64_t index = first; index < last; ++index) task(index);
+            });
+          }};
+}
+
+// out[rows][columns] = left[rows][depth] * right[depth][columns]
+void MatMul(const Workers& workers, float* out, const float* left, const float* right,
+            int64_t rows, int64_t columns, int64_t depth);
+
+// One spatial axis of a convolution.
+struct Axis {
+  int64_t input, kernel, output, stride, padding, dilation;
+};
+
+// `input` and `out` are NHWC, and `kernel` is HWIO.
+void Conv2D(const Workers& workers, float* out, const float* input, const float* kernel,
+            int64_t batch, Axis y, Axis x, int64_t channels, int64_t filters);
+
+}  // namespace xla_aot
+
+#endif  // XLA_AOT_RUNTIME_F32_KERNELS_H_

@@ -1,0 +1,20 @@
+// What a generated header or its caller may include. build.sh installs these, and all that they need.
+#define EIGEN_USE_THREADS
+
+#include "absl/log/check.h"
+#include "tensorflow/compiler/tf2xla/xla_compiled_cpu_function.h"
+#include "tensorflow/core/platform/types.h"
+#include "unsupported/Eigen/CXX11/Tensor"
+#include "xla/backends/cpu/runtime/kernel_c_api.h"
+#include "xla/backends/cpu/runtime/rng_state_lib.h"
+#include "xla/service/cpu/runtime_conv2d.h"
+#include "xla/service/cpu/runtime_conv3d.h"
+#include "xla/service/cpu/runtime_key_value_sort.h"
+#include "xla/service/cpu/runtime_matmul.h"
+#include "xla/service/cpu/runtime_single_threaded_conv2d.h"
+#include "xla/service/cpu/runtime_single_threaded_conv3d.h"
+#include "xla/service/cpu/runtime_single_threaded_matmul.h"
+#include "xla/service/cpu/runtime_topk.h"
+#include "xla/service/custom_call_status.h"
+#include "xla/types.h"
+#include "xla/xla_data.pb.h"

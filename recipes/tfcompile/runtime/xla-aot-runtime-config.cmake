@@ -1,0 +1,17 @@
+# Defines the target xla-aot-runtime::xla-aot-runtime.
+
+include(CMakeFindDependencyMacro)
+find_dependency(Threads)
+
+if(NOT TARGET xla-aot-runtime::xla-aot-runtime)
+  get_filename_component(_prefix "${CMAKE_CURRENT_LIST_DIR}/../../.." ABSOLUTE)
+  add_library(xla-aot-runtime::xla-aot-runtime SHARED IMPORTED)
+  set_target_properties(xla-aot-runtime::xla-aot-runtime PROPERTIES
+    IMPORTED_LOCATION "${_prefix}/lib/libxla_aot_runtime.so"
+    INTERFACE_COMPILE_FEATURES cxx_std_17
+    INTERFACE_INCLUDE_DIRECTORIES "${_prefix}/include/xla-aot-runtime"
+    # So that a compiler from outside the environment links its newer libstdc++.
+    INTERFACE_LINK_DIRECTORIES "${_prefix}/lib"
+    INTERFACE_LINK_LIBRARIES "${_prefix}/lib/xla-aot-runtime/libtensorflow_framework.so.2;Threads::Threads")
+  unset(_prefix)
+endif()

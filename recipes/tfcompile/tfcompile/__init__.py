@@ -1,0 +1,1 @@
+"""The tfcompile command, on the compiler that TensorFlow's wheel holds."""

@@ -1,0 +1,86 @@
+"""Runs the compiler. Exit status: 0 done, 1 the compiler failed, 2 the request was refused."""
+
+from __future__ import annotations
+
+import argparse
+import multiprocessing
+import os
+import shutil
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NoReturn
+
+from tfcompile import flags
+
+
+def compile_model(options: argparse.Namespace, scratch: Path) -> None:
+    """Writes each output into `scratch`, under the name of its flag."""
+    # XLA reads its flags once, so they are set before TensorFlow loads. Without the thunk
+    # runtime, the weights are stored once, not four times, and one object file is enough.
+    thunks = "true" if options.out_constant_buffers_object else "false"
+    xla_flags = [f"--xla_cpu_use_thunk_runtime={thunks}", os.environ.get("XLA_FLAGS", "")]
+    os.environ["XLA_FLAGS"] = " ".join([*xla_flags, *options.xla_flags])
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
+    # Their rewrites put in ops that XLA does not know.
+    os.environ.update(TF_ENABLE_ONEDNN_OPTS="0", TF_ENABLE_ZENDNN_OPTS="0")
+
+    from tensorflow.python import _pywrap_tfcompile
+
+    from tfcompile import graphs
+
+    if options.dump_fetch_nodes:
+        fetches = graphs.read_config(options.config).fetch
+        print(",".join(sorted({fetch.id.node_name for fetch in fetches})))
+        return
+    graph, config = graphs.read_model(options)
+    (scratch / "graph.pb").write_bytes(graph.SerializeToString())
+    (scratch / "config.pb").write_bytes(config.SerializeToString())
+    _pywrap_tfcompile.Compile(
+        graph=str(scratch / "graph.pb"),
+        config=str(scratch / "config.pb"),
+        **{name: getattr(options, name) for name in (*flags.TARGET_FLAGS, *flags.SWITCHES)},
+        # The compiler writes the first three even when they are not wanted.
+        **{
+            name: str(scratch / name)
+            for name in (*list(flags.OUTPUT_FLAGS)[:3], *flags.outputs(options))
+        },
+    )
+    for name, path in flags.outputs(options).items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        shutil.move(scratch / name, path)
+
+
+def fail(message: object, status: int) -> NoReturn:
+    print(f"tfcompile: error: {message}", file=sys.stderr)
+    sys.exit(status)
+
+
+def attempt(options: argparse.Namespace, scratch: Path) -> None:
+    try:
+        compile_model(options, scratch)
+    except flags.Refused as error:
+        fail(error, 2)
+    except Exception as error:  # TensorFlow raises many kinds, each of which names its cause
+        fail(str(error).strip(), 1)
+
+
+def main() -> None:
+    try:
+        options = flags.parse(sys.argv[1:])
+    except flags.Refused as error:
+        fail(error, 2)
+    with TemporaryDirectory(prefix="tfcompile-") as scratch:
+        # In a process of its own, because LLVM and XLA abort on a name that they do not know.
+        compiler = multiprocessing.get_context("fork").Process(
+            target=attempt, args=(options, Path(scratch))
+        )
+        compiler.start()
+        compiler.join()
+    if (compiler.exitcode or 0) < 0:
+        fail(
+            "the compiler stopped, and its reason is above. Check --target_cpu, --target_triple "
+            "and any --xla_ flags, and that there is enough memory.",
+            1,
+        )
+    sys.exit(compiler.exitcode)

@@ -1,0 +1,75 @@
+"""Passes a remote cache or executor on to Bazel, through a file that only the user can read.
+
+conda-build prints each variable that a recipe is given, so the recipe gets only that file's path.
+"""
+
+import base64
+import os
+import re
+import shlex
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+from tensorsmith.errors import Refused
+
+SCHEMES = {"cache": ("grpc", "grpcs", "http", "https"), "executor": ("grpc", "grpcs")}
+# Actions in flight on an executor. Local ones stay within this machine's cores and memory.
+REMOTE_JOBS = 64
+
+
+def remote_flags(cache: str | None, executor: str | None) -> list[str]:
+    flags = [*_server("cache", cache), *_server("executor", executor)]
+    if executor:
+        flags += [f"--jobs={REMOTE_JOBS}", "--remote_local_fallback"]
+    if flags:
+        headers = os.environ.get("TENSORSMITH_REMOTE_HEADERS", "").splitlines()
+        flags += [f"--remote_header={_header(line)}" for line in headers if line.strip()]
+    return list(dict.fromkeys(flags))
+
+
+def write_bazelrc(flags: Sequence[str], path: Path) -> Mapping[str, str]:
+    """Returns the variable that names the file to recipes/_shared/bazel.sh."""
+    if not flags:
+        return {}
+    lines = [f"build {shlex.quote(flag)}\n" for flag in flags]
+    if own := os.environ.get("TENSORSMITH_BAZELRC"):
+        lines.append(f"import {shlex.quote(str(Path(own).absolute()))}\n")
+    path.touch(mode=0o600)
+    path.write_text("".join(lines))
+    return {"TENSORSMITH_BAZELRC": str(path)}
+
+
+def _server(kind: str, url: str | None) -> list[str]:
+    if url is None:
+        return []
+    # The message leaves the URL out, as it may hold a password.
+    refusal = Refused(
+        f"--remote-{kind} is not a server's URL",
+        f"Write SCHEME://HOST:PORT, where SCHEME is one of {', '.join(SCHEMES[kind])}. "
+        "A token goes in TENSORSMITH_REMOTE_HEADERS, as NAME=VALUE.",
+    )
+    try:
+        parts = urlsplit(url)
+        is_valid = parts.scheme in SCHEMES[kind] and parts.hostname and parts.port != 0
+    except ValueError:
+        raise refusal from None
+    if not is_valid or parts.query or parts.fragment or re.search(r"\s", url) or "@" in parts.path:
+        raise refusal
+    credentials, _, address = parts.netloc.rpartition("@")
+    flags = [f"--remote_{kind}={parts.scheme}://{address}{parts.path.rstrip('/')}"]
+    if credentials:
+        pair = f"{unquote(parts.username or '')}:{unquote(parts.password or '')}"
+        flags.append(
+            f"--remote_header=Authorization=Basic {base64.b64encode(pair.encode()).decode()}"
+        )
+    return flags
+
+
+def _header(line: str) -> str:
+    match = re.fullmatch(r"\s*([\w-]+)\s*[=:]\s*([ -~]*?)\s*", line, re.ASCII)
+    if not match:
+        raise Refused(
+            "a line of TENSORSMITH_REMOTE_HEADERS is not a header", "Write each as NAME=VALUE."
+        )
+    return f"{match[1]}={match[2]}"
