@@ -25,8 +25,12 @@ typedef float Vector __attribute__((vector_size(kLanes * sizeof(float)), aligned
 constexpr int kTileRows = kLanes == 16 ? 12 : 6;
 constexpr int kTileColumns = 2 * kLanes;
 // A block of the right operand stays in the L2 cache, and a tile's rows of the left one in L1.
-constexpr int64_t kBlockFloats = 48 * 1024;
-constexpr int64_t kBlockColumns = 256;
+// With few rows, the time goes on fetching blocks, and small ones arrive more evenly.
+struct BlockSize {
+  int64_t floats, columns;
+};
+constexpr BlockSize kLargeBlock{48 * 1024, 256}, kSmallBlock{12 * 1024, 128};
+constexpr int64_t kFewRows = 96;
 constexpr int64_t kBlockDepth = 576;
 constexpr int64_t kCacheLineFloats = 16;
 // Below this many multiplications, waking a thread costs more than it gains.
@@ -111,17 +115,18 @@ template <typename Left>
 void MultiplyPart(float* out, const Left& left, const float* right, int64_t stride, Range rows,
                   Range columns, int64_t depth) {
   struct alignas(64) Buffers {
-    float panels[kBlockFloats];
+    float panels[kLargeBlock.floats];
     float rows[kTileRows][kBlockDepth];
   };
   const std::unique_ptr<Buffers> buffers(new Buffers);
   // Of even height: a last tile of a row or two would wait on its own sums.
   const int64_t tiles = CeilDiv(rows.size, kTileRows);
-  const int64_t across = CeilDiv(columns.size, kBlockColumns);
+  const BlockSize limit = rows.size <= kFewRows ? kSmallBlock : kLargeBlock;
+  const int64_t across = CeilDiv(columns.size, limit.columns);
   for (int64_t i = 0; i < across; ++i) {
     const Range block = Part(columns, across, i, kTileColumns);
     const int64_t padded = CeilDiv(block.size, kTileColumns) * kTileColumns;
-    const int64_t down = CeilDiv(depth, std::min(kBlockDepth, kBlockFloats / padded));
+    const int64_t down = CeilDiv(depth, std::min(kBlockDepth, limit.floats / padded));
     for (int64_t j = 0; j < down; ++j) {
       const Range ks = Part({0, depth}, down, j);
       Pack(buffers->panels, right, stride, ks, block);
