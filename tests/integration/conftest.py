@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+import bazel_support
 from installers import Conda, Micromamba
 from support import tensorsmith
 from tensorsmith.toolchain import conda_forge
@@ -61,3 +62,10 @@ def default_environment(channel, tmp_path_factory):
     tensorsmith("run", "conda", "env", "create", "--quiet", "--prefix", prefix, "--file", file)
     yield prefix
     shutil.rmtree(prefix)
+
+
+@pytest.fixture(scope="session")
+def remote_server(make_environment, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("buildbox")
+    with bazel_support.remote_server(folder, make_environment("bubblewrap")) as address:
+        yield address

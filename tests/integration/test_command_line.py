@@ -1,9 +1,12 @@
 import json
 import shlex
+from pathlib import Path
 
 import pytest
 
-from support import copy_project, edit, tensorsmith
+from support import ROOT, copy_project, edit, tensorsmith
+from tensorsmith.project import Project
+from tensorsmith.recipes.outputs import outputs
 
 
 def test_matrix_json_has_the_contracted_fields():
@@ -65,3 +68,15 @@ def test_a_recipe_refuses_an_impossible_variant_by_itself():
     result = tensorsmith("run", *build, "--override-channels", "-c", "conda-forge", status=1)
     assert "tensorflow-io-2.20.0-py311-wheel cannot be built: " in result.stderr
     assert "every op fails" in result.stderr
+
+
+@pytest.mark.slow
+def test_conda_build_renders_every_build_under_the_name_that_the_tool_expects():
+    project = Project(ROOT)
+    builds = [build for builds in project.matrix.builds.values() for build in builds]
+    script = Path(__file__).with_name("programs") / "render.py"
+    asked = [(f"recipes/{build.recipe}", build.variant) for build in builds]
+    rendered = tensorsmith("run", "python", script, json.dumps(asked)).stdout.splitlines()[-1]
+    assert json.loads(rendered) == [
+        sorted(map(str, outputs(project.recipe_dir(build.recipe), build, 0))) for build in builds
+    ]

@@ -92,9 +92,11 @@ def _shapes(
             if spec.shape.rank is None or not spec.shape[1:].is_fully_defined():
                 raise Refused(f"input {name} has shape {spec.shape}. Give --input_shape {name}=...")
             sizes = spec.shape.as_list()
-            if None in sizes and not batch_size:
-                raise Refused(f"input {name} has shape {spec.shape}. Give --batch_size.")
-            shapes[name] = [batch_size, *sizes[1:]] if None in sizes else sizes
+            if None in sizes:
+                if not batch_size:
+                    raise Refused(f"input {name} has shape {spec.shape}. Give --batch_size.")
+                sizes[0] = batch_size
+            shapes[name] = sizes
         if not spec.shape.is_compatible_with(shapes[name]):
             raise Refused(f"input {name} has shape {spec.shape}, so it cannot be {shapes[name]}.")
     return shapes
