@@ -210,6 +210,7 @@ recipes:
     releases:
       2.20.0:
         glibc: "2.17"
+        host: [libabseil 20250127.*] # the release in the wheel's include/absl/base/config.h
         # For the runtime's source and headers, which are the same in every Python's wheel.
         wheels:
           - name: tensorflow-cpu

@@ -13,8 +13,8 @@ source "${shared}/common.sh"
 
 # Outside the folder that conda-build wipes, so that a failed build can be looked into.
 bazel_state="$(cache_dir)/bazel/builds/${PKG_NAME:?}-${PKG_VERSION:?}-${MARCH:?}"
-# The file with --remote_cache and the like. It may hold credentials, so it is never copied.
-remote_rc=${TENSORSMITH_BAZELRC:-}
+# The user's flags, such as --remote_cache. They may hold credentials, so the file is never copied.
+user_rc=${TENSORSMITH_BAZELRC:-}
 # Bazel's exit statuses for a remote server that is down, refuses us or has lost our files.
 remote_faults=(32 34 39)
 
@@ -36,7 +36,7 @@ bazel_configure() {
 run_bazel() {
   # Not conda's `bazel` script, which splits arguments at spaces. The server gets no lock to hold.
   "${BUILD_PREFIX}/bin/bazel-real" --nosystem_rc --nohome_rc --bazelrc="${bazel_state}/bazelrc" \
-    ${remote_rc:+--bazelrc="${remote_rc}"} "$@" {bazel_lock}>&-
+    ${user_rc:+--bazelrc="${user_rc}"} "$@" {bazel_lock}>&-
 }
 
 bazel_build() {
@@ -46,10 +46,10 @@ bazel_build() {
   run_bazel build "$@" 2>&1 | sed --unbuffered \
     's/^ERROR: Failed to query remote execution capabilities/warning: the remote server cannot be used/' ||
     status=$?
-  if [[ -n ${remote_rc} && " ${remote_faults[*]} " == *" ${status} "* ]]; then
+  if [[ -n ${user_rc} && " ${remote_faults[*]} " == *" ${status} "* ]]; then
     echo "warning: the build goes on without the remote server"
-    remote_rc="" status=0
-    run_bazel build "$@" || status=$?
+    status=0
+    run_bazel build --remote_cache= --remote_executor= "$@" || status=$?
   fi
   return "${status}"
 }
@@ -61,6 +61,8 @@ bazel_finish() {
   if [[ -f ${bazel_state}/bazelrc ]]; then
     run_bazel shutdown || echo "warning: Bazel's server did not shut down, and will when idle"
   fi
+  # The server's own records quote its flags, credentials included.
+  rm -f "${bazel_state}"/output/{java.log*,command*}
   if ((status == 0)); then
     chmod -R u+w "${bazel_state}/output"
     rm -rf "${bazel_state}"

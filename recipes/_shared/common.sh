@@ -2,7 +2,8 @@
 
 # Prints the folder for what outlives a build. conda-build wipes its own.
 cache_dir() {
-  echo "${TENSORSMITH_CACHE:-${XDG_CACHE_HOME:-${HOME}/.cache}/tensorsmith}"
+  local home=~ # known even where HOME is not set
+  echo "${TENSORSMITH_CACHE:-${XDG_CACHE_HOME:-${home}/.cache}/tensorsmith}"
 }
 
 # Starts a step. `tensorsmith build` shows these as the current phase.

@@ -45,7 +45,8 @@ def download(requirement: str, sha256: str, python: str, folder: Path) -> Path:
     command += ["--no-deps", "--no-cache-dir", "--no-input", "--only-binary", ":all:"]
     command += ["--python-version", python, "--progress-bar", "off"]
     command += ["--require-hashes", "--requirement", str(listing), "--dest", str(folder)]
-    environment = dict(os.environ)
+    # That setting guards installs, and this only downloads.
+    environment = {**os.environ, "PIP_REQUIRE_VIRTUALENV": "0"}
     if "CONDA_BUILD" in environment:
         environment.pop("PIP_NO_INDEX", None)  # conda-build's setting, not the user's
     pip = subprocess.run(

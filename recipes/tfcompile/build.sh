@@ -15,7 +15,7 @@ unpack_source() {
   unzip -q "${wheel_dir}"/*.whl -x 'tensorflow/include/external/*' -d "${SRC_DIR}" \
     "tensorflow/include/*" "tensorflow/xla_aot_runtime_src/*" tensorflow/libtensorflow_framework.so.2
   apply_patches "${workspace}"
-  cp "${RECIPE_DIR}"/runtime/{BUILD,f32_kernels.*} "${workspace}"
+  cp "${RECIPE_DIR}"/runtime/{BUILD,f32_kernels.*,logging.cc} "${workspace}"
   touch "${workspace}/WORKSPACE"
 }
 
@@ -37,4 +37,6 @@ stage_headers
 cd "${workspace}"
 bazel_configure --offline --gib-per-job 2 --tensorflow "${tensorflow}"
 bazel_build //:libxla_aot_runtime.so
-install -m 755 bazel-bin/libxla_aot_runtime.so "${tensorflow}/libtensorflow_framework.so.2" "${stage}"
+install -m 755 bazel-bin/libxla_aot_runtime.so "${stage}"
+install -D -m 755 --target-directory "${stage}/private" \
+  "${PREFIX}"/lib/libabsl_*.so.*.*.* "${tensorflow}/libtensorflow_framework.so.2"

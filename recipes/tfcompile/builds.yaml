@@ -10,6 +10,8 @@ builds:
     version: 2.20.0
     clang: 18
     glibc: '2.17'
+    host:
+      - libabseil 20250127.*
     device: cpu
     demerits: 1
     march: x86-64
@@ -25,6 +27,8 @@ builds:
     version: 2.20.0
     clang: 18
     glibc: '2.17'
+    host:
+      - libabseil 20250127.*
     device: cpu
     demerits: 1
     march: x86-64-v3
@@ -59,6 +63,8 @@ builds:
     version: 2.20.0
     clang: 18
     glibc: '2.17'
+    host:
+      - libabseil 20250127.*
     device: cpu
     demerits: 1
     march: x86-64-v4

@@ -3,14 +3,21 @@ set -euo pipefail
 
 stage="${SRC_DIR}/stage"
 lib="${PREFIX}/lib"
-mkdir -p "${PREFIX}/include" "${lib}"/{xla-aot-runtime,pkgconfig,cmake/xla-aot-runtime}
+private="${lib}/xla-aot-runtime"
+mkdir -p "${PREFIX}/include" "${lib}"/{pkgconfig,cmake/xla-aot-runtime}
 
-# In folders of their own: conda has other versions of abseil, Eigen and libtensorflow_framework.
+# In folders of their own, so that the environment is free to hold other versions of abseil, Eigen
+# and libtensorflow_framework.
 cp -r "${stage}/include" "${PREFIX}/include/xla-aot-runtime"
-cp "${stage}/libtensorflow_framework.so.2" "${lib}/xla-aot-runtime"
+cp -r "${stage}/private" "${private}"
 cp "${stage}/libxla_aot_runtime.so" "${lib}"
 patchelf --force-rpath --set-rpath "\$ORIGIN/xla-aot-runtime:\$ORIGIN" "${lib}/libxla_aot_runtime.so"
-patchelf --force-rpath --set-rpath "\$ORIGIN/.." "${lib}/xla-aot-runtime/libtensorflow_framework.so.2"
+patchelf --force-rpath --set-rpath "\$ORIGIN:\$ORIGIN/.." "${private}"/*
+
+# A linker script for what a generated header calls by itself: a little of abseil, and with
+# --gen_program_shape, libtensorflow_framework. A program gets only those that it uses.
+libraries=$(cd "${private}" && echo libabsl_* libtensorflow_framework.so.2)
+echo "INPUT(AS_NEEDED(${libraries}))" >"${private}/libxla_aot_support.so"
 
 fill_in() {
   sed "s/@VERSION@/${PKG_VERSION}/g" "${RECIPE_DIR}/runtime/$1" >"$2/$1"

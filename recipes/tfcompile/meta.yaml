@@ -16,6 +16,10 @@ requirements:
     - patch
     - pip
     - unzip
+  host:
+    {%- for requirement in this.pins.host %}
+    - {{ requirement }}
+    {%- endfor %}
 
 outputs:
   # What a compiled model links against. It needs no Python.

@@ -75,6 +75,9 @@ def check(name, make_layers, link, *flags):
         [*command, "--cpp_class=test::Model", "--out_header=model.h"], cwd=folder, check=True
     )
     link(folder)
+    # That library needs AVX, so a program loads it only if it asks for ProgramShape().
+    loaded = subprocess.check_output(["ldd", folder / "model"], text=True)
+    assert ("libtensorflow_framework" in loaded) == ("--gen_program_shape" in flags), loaded
     if missing_instructions():
         return
     x = np.random.standard_normal((BATCH, *model.input_shape[1:])).astype(np.float32)

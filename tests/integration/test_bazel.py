@@ -150,10 +150,13 @@ def test_a_killed_build_compiles_only_what_was_left(tmp_path, tools, host):
     check_parts(script)
 
 
-def test_a_failed_build_shuts_its_server_down(tmp_path, tools, host):
+def test_a_failed_build_shuts_its_server_down_and_keeps_no_secret(tmp_path, tools, host):
     script = Script(tmp_path, tools, host)
     (script.workspace / "parts.cc").write_text("#error on purpose\n")
+    use_remote(script, "--remote_header=x-api-key=s3cret-t0ken")
     assert "parts.cc:1:2: error" in script.build("parts", status=1)
+    (state,) = script.cache.glob("bazel/builds/*/")
+    assert run("grep", "-rl", "s3cret-t0ken", state / "output", status=1).stdout == ""
     assert not servers_of(script)
 
 

@@ -42,7 +42,7 @@ class Anvil:
         self.wheelhouse = folder / "wheelhouse"
 
     def build(self, status=0, **env):
-        pip = {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": self.wheelhouse}
+        pip = {"PIP_NO_INDEX": 1, "PIP_FIND_LINKS": self.wheelhouse, "PIP_REQUIRE_VIRTUALENV": 1}
         return tensorsmith("build", cwd=self.root, status=status, env=pip | env)
 
     def fails(self, **env):
@@ -111,9 +111,17 @@ def test_what_is_there_is_skipped(anvil):
 
 def test_a_damaged_index_is_written_again(anvil):
     before = anvil.indexed()
-    (anvil.channel / "linux-64/repodata.json").write_text('{"packa')
+    for name in ("repodata.json", "repodata.json.zst", "repodata.json.bak"):
+        (anvil.channel / "linux-64" / name).write_text('{"packa')
     assert "up to date" in anvil.build().stdout
+    assert [path.suffix for path in anvil.channel.glob("linux-64/repodata.json.*")] == [".bak"]
     assert anvil.indexed() == before
+
+
+def test_a_damaged_package_is_named(anvil):
+    (anvil.channel / "noarch/slag-1-0.conda").write_text("cut off")
+    error = anvil.build(status=1).stderr
+    assert error.startswith(f"error: {anvil.channel}/noarch/slag-1-0.conda is damaged")
 
 
 def test_a_change_gives_a_new_file_that_the_printed_command_installs(anvil, tmp_path):
@@ -144,7 +152,10 @@ def test_no_network_for_pip(anvil):
 
 def test_no_network_for_conda(anvil):
     edit(anvil.recipe / "build.sh", "apply_patches", "")
-    assert "no network" in anvil.fails(TENSORSMITH_CONDA_FORGE=f"http://127.0.0.1:{free_port()}")
+    mirror = f"http://me:s3cret@127.0.0.1:{free_port()}/t/s3cret/conda-forge"
+    error = anvil.fails(TENSORSMITH_CONDA_FORGE=mirror)
+    assert "no network" in error
+    assert "s3cret" not in error + Path(error.split()[-1]).read_text()
 
 
 def test_no_network_for_the_toolchain(tmp_path, monkeypatch):

@@ -2,11 +2,13 @@
 
 import re
 import shutil
+from pathlib import Path
 
 import pytest
 
 from bazel_support import bazel_tools
 from support import ROOT, run, tensorsmith
+from tensorsmith.project import cache_dir
 
 RECIPE = ROOT / "recipes/tfcompile"
 GRAPH = """
@@ -77,7 +79,8 @@ def test_a_saved_model_keeps_its_names(tfcompile, tmp_path):
         ([], 2, "name a model"),
         (FILES[:2], 2, "give --cpp_class"),
         ([*FILES, "--graph=gone.pb"], 2, "gone.pb does not exist"),
-        ([*FILES, "--out_header=config.pbtxt"], 2, "an input or another output"),
+        ([*FILES, "--out_header=config.pbtxt"], 2, "is in use already"),
+        ([*FILES, "--out_function_object=graph.pbtxt/x.o"], 2, "cannot write the outputs"),
         ([*FILES, "--debug_info=x"], 2, "has no --debug_info"),
         ([*FILES, "--graph=config.pbtxt"], 2, "is no GraphDef"),
         ([*FILES, "--target_cpu=pentium9"], 1, "Check --target_cpu"),
@@ -134,6 +137,18 @@ def test_each_flavor_has_its_instructions_and_needs_no_python(
     assert not (prefix / "bin/python").exists()
     code = run("objdump", "-d", "--no-show-raw-insn", prefix / "lib/libxla_aot_runtime.so").stdout
     assert ("vfmadd" in code, "%ymm" in code, "%zmm" in code) == (fma, fma, wide)
+    loaded = run("ldd", prefix / "lib/libxla_aot_runtime.so").stdout
+    private = re.findall(r"=> (\S+/xla-aot-runtime/\S+)", loaded)
+    assert private
+    assert not re.search(r"\tv\w+ .*%[xyz]mm", run("objdump", "-d", *private).stdout)  # no AVX
+
+
+@pytest.mark.slow
+def test_a_build_says_so_if_this_cpu_could_not_run_its_test(every_flavor):
+    logs = (cache_dir() / "logs").glob("tfcompile-*-avx512-*.log")
+    log = max(logs, key=lambda path: path.stat().st_mtime).read_text()
+    has_avx512 = "avx512vl" in Path("/proc/cpuinfo").read_text()
+    assert ("their run was skipped" in log) != has_avx512
 
 
 @pytest.mark.slow

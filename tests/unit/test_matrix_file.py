@@ -70,14 +70,15 @@ def test_a_mistake_is_refused_with_its_line(load, old, new, expected):
 @pytest.mark.parametrize(
     ("data", "expected"),
     [
-        ("", "is empty"),
+        ("", "lacks the key 'format'"),
+        ("[" * 5000, "nests too deeply"),
         ("- a list", "'key: value' pairs"),
         ("#" * 300_000, "limit of 256 KiB"),
         ("&top {<<: *top}", "merges a mapping into itself"),
         (TEXT.replace("    reason: zentf", "    # zentf"), "lacks the key 'reason'"),
         (TEXT.replace('zentf, tf: "<2.20"', "zentf"), "no build of zentf can exist"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_file_that_is_no_matrix_is_refused(load, data, expected):
     with pytest.raises(Refused, match=expected):

@@ -70,10 +70,20 @@ def test_a_change_rebuilds_just_what_it_affects(root, file, old, new, rebuilt):
 
 
 def test_the_folder_and_stray_files_do_not_count(root):
-    for name in ("README.md", ".build.sh.swp", "build.sh~", "patches/unused.patch"):
+    for name in ("README.md", ".build.sh.swp", "build.sh~"):
         (root / "recipes/zentf" / name).write_bytes(b"\xff")
     build = default_build(Project(ROOT).matrix, "zentf")
     assert packages(root)[ZENTF] == outputs(ROOT / "recipes/zentf", build, 0)
+
+
+def test_a_linked_folder_and_a_patch_that_meta_yaml_lists_count(root):
+    (root / "recipes/zentf/extra").symlink_to(root / "recipes/tensorflow-io")
+    (root / "recipes/zentf/patches/series.yaml").write_text("# none\n")
+    seen = [packages(root)[ZENTF]]
+    for file in ("tensorflow-io/install.sh", "zentf/patches/mine.patch"):
+        (root / "recipes" / file).write_text("changed")
+        assert packages(root)[ZENTF] not in seen
+        seen.append(packages(root)[ZENTF])
 
 
 @pytest.mark.parametrize(
@@ -82,6 +92,10 @@ def test_the_folder_and_stray_files_do_not_count(root):
         ("patches/series.yaml", "[]", "[gone.patch]", r"series.yaml, line 3: there is no patch"),
         ("meta.yaml", "{{ this.number }}", "{{ this.number }", r"meta.yaml, line 8: "),
         ("meta.yaml", "string: {{ this.string }}", "", "does not identify each of its packages"),
+        ("meta.yaml", "{{ this.string }}", "mine", "does not identify each of its packages"),
+        ("meta.yaml", "this.runtime()", "this.runtim()", r"line \d+: .*runtim"),
+        ("meta.yaml", "this.runtime()", "this.runtime(gc=14)", r"line \d+: .*'gc'"),
+        ("patches/series.yaml", "wheel:", "wheel: &a {<<: *a}\nsource:", "into itself"),
     ],
 )
 def test_a_mistake_in_a_recipe_is_refused(root, file, old, new, expected):

@@ -1,6 +1,6 @@
 import pytest
 
-from tensorsmith.build.remote import remote_flags, write_bazelrc
+from tensorsmith.build.remote import remote_flags, user_bazelrc, write_bazelrc
 from tensorsmith.errors import Refused
 
 
@@ -39,5 +39,14 @@ def test_headers_are_for_a_server_only(monkeypatch):
 
 
 def test_only_the_user_can_read_the_file(tmp_path):
-    write_bazelrc(["--remote_header=a=1"], tmp_path / "rc")
+    write_bazelrc("build --remote_header=a=1", tmp_path / "rc")
     assert (tmp_path / "rc").stat().st_mode & 0o777 == 0o600
+
+
+def test_the_users_own_file_is_checked_and_found_from_any_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("TENSORSMITH_BAZELRC", "team.bazelrc")
+    with pytest.raises(Refused, match="which is no file"):
+        user_bazelrc(None, None)
+    (tmp_path / "team.bazelrc").touch()
+    assert user_bazelrc(None, None) == f"import {tmp_path}/team.bazelrc\n"

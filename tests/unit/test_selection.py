@@ -60,8 +60,14 @@ def test_a_combination_that_is_left_out_of_two_lists_is_named(matrix):
     asked = request(matrix, tf="2.16.2,2.20.0", python="3.11,3.13")
     builds = select(matrix, ["tensorflow"], asked)
     assert len(builds) == 3
-    (note,) = notes(matrix, builds, asked)
+    (note,) = notes(matrix, builds, asked, ["tensorflow"])
     assert note.startswith("skipping tensorflow-2.16.2-cpu-py313-wheel: TensorFlow 2.16.2 supports")
+
+
+def test_a_recipe_of_the_line_that_is_left_out_is_named(matrix):
+    asked = request(matrix, tf="2.16.2", python="3.12")
+    (note,) = notes(matrix, select_line(matrix, asked), asked, recipes=[])
+    assert note.startswith("skipping tensorflow-text-2.16.2-py312-wheel: ")
 
 
 @pytest.mark.parametrize(
@@ -76,7 +82,7 @@ def test_an_axis_left_out_takes_the_nearest_value_and_says_so(matrix, flavor, ex
     asked = request(matrix, flavor=flavor)
     builds = select(matrix, ["tensorflow"], asked)
     assert list(map(str, builds)) == [expected]
-    assert "implies --origin source" in notes(matrix, builds, asked)[-1]
+    assert "implies --origin source" in notes(matrix, builds, asked, ["tensorflow"])[-1]
 
 
 @pytest.mark.parametrize(
@@ -85,6 +91,7 @@ def test_an_axis_left_out_takes_the_nearest_value_and_says_so(matrix, flavor, ex
         (["tensorflw"], {}, "unknown recipe", "nearest is tensorflow."),
         ([], {"flavor": "cdua"}, "unknown flavor", "nearest is cuda."),
         ([], {"tf": "2.20.1"}, "unknown TensorFlow line", "nearest is 2.20.0"),
+        ([], {"tf": "2.19"}, "unknown TensorFlow line", "nearest is 2.20.0"),
         ([], {"tf": "2"}, "unknown TensorFlow line", "Choose from"),
         ([], {"python": "311"}, "unknown Python", "nearest is 3.11"),
         ([], {"python": "3.8"}, "unknown Python", "nearest is 3.9"),

@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 from tensorsmith import __version__, console
-from tensorsmith.build.remote import remote_flags
+from tensorsmith.build.remote import user_bazelrc
 from tensorsmith.errors import Failed, TensorsmithError
 from tensorsmith.matrix import selection
 from tensorsmith.matrix.model import AXES, Build, Matrix
@@ -83,8 +83,8 @@ def build(
         builds = selection.select(project.matrix, recipes, request)
     else:
         builds = selection.select_line(project.matrix, request)
-    remote = remote_flags(remote_cache, remote_executor)
-    for text in selection.notes(project.matrix, builds, request):
+    bazelrc = user_bazelrc(remote_cache, remote_executor)
+    for text in selection.notes(project.matrix, builds, request, recipes or []):
         console.note(text)
     for path in generated.rerender(project):
         console.note(f"Rerendered {path.relative_to(project.root)}")
@@ -93,7 +93,7 @@ def build(
     from tensorsmith.build.summary import print_summary
     from tensorsmith.channel.folder import Channel
 
-    builder = Builder(project, Channel(channel.expanduser().resolve()), remote)
+    builder = Builder(project, Channel(channel.expanduser().resolve()), bazelrc)
     results = builder.build_all(selection.with_needs(project.matrix, builds))
     print_summary(results, builder.channel.root)
     sys.stdout.flush()
@@ -116,7 +116,9 @@ def matrix(
     project = Project.find()
     request = _request(project.matrix, tf, flavor, python, origin)
     builds = selection.select(project.matrix, recipes or [], request)
-    for text in selection.notes(project.matrix, builds, request) if request.values else ():
+    for text in (
+        selection.notes(project.matrix, builds, request, recipes or []) if request.values else ()
+    ):
         console.note(text)
 
     def command(build: Build) -> str:

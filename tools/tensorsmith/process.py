@@ -11,6 +11,7 @@ from typing import NoReturn, TextIO
 import psutil
 
 from tensorsmith.errors import Refused
+from tensorsmith.redaction import redact
 
 GRACE_SECONDS = 10
 
@@ -24,7 +25,7 @@ def run_logged(
     on_line: Callable[[str], None],
 ) -> bool:
     """Runs a command with its output in a log, and says whether it succeeded."""
-    print("$", shlex.join(map(str, command)), file=log, flush=True)
+    print("$", redact(shlex.join(map(str, command))), file=log, flush=True)
     with subprocess.Popen(
         command,
         cwd=cwd,
@@ -36,7 +37,7 @@ def run_logged(
         errors="replace",
     ) as child:
         try:
-            for line in child.stdout or ():
+            for line in map(redact, child.stdout or ()):
                 print(line, end="", file=log, flush=True)
                 on_line(line)
         except BaseException:

@@ -8,6 +8,14 @@ cc_library(
     copts = ["-mprefer-vector-width=512"],
 )
 
+cc_library(
+    name = "logging",
+    srcs = ["logging.cc"],
+    # A program that also loads libtensorflow_framework must not have half of its logging replaced.
+    copts = ["-fvisibility=hidden"],
+    deps = ["@tensorflow//:headers"],
+)
+
 cc_binary(
     name = "libxla_aot_runtime.so",
     srcs = glob([
@@ -26,11 +34,15 @@ cc_binary(
         "-Wl,-Bsymbolic-functions",
         # The whole runtime is here: a source that is missing fails now, not in a user's program.
         "-Wl,--no-undefined",
+        # conda's build of the release whose headers the wheel has. It runs on any x86-64 CPU.
+        "-labsl_log_internal_message",
+        "-labsl_status",
+        "-labsl_synchronization",
     ],
     linkshared = True,
     deps = [
         ":f32_kernels",
-        # For abseil and logging, of which the wheel has no source.
-        "@tensorflow//:framework",
+        ":logging",
+        "@tensorflow//:headers",
     ],
 )

@@ -10,8 +10,9 @@ if(NOT TARGET xla-aot-runtime::xla-aot-runtime)
     IMPORTED_LOCATION "${_prefix}/lib/libxla_aot_runtime.so"
     INTERFACE_COMPILE_FEATURES cxx_std_17
     INTERFACE_INCLUDE_DIRECTORIES "${_prefix}/include/xla-aot-runtime"
-    # So that a compiler from outside the environment links its newer libstdc++.
-    INTERFACE_LINK_DIRECTORIES "${_prefix}/lib"
-    INTERFACE_LINK_LIBRARIES "${_prefix}/lib/xla-aot-runtime/libtensorflow_framework.so.2;Threads::Threads")
+    # The first, so that a compiler from outside the environment links its newer libstdc++.
+    INTERFACE_LINK_DIRECTORIES "${_prefix}/lib;${_prefix}/lib/xla-aot-runtime"
+    INTERFACE_LINK_OPTIONS "LINKER:-rpath,${_prefix}/lib/xla-aot-runtime"
+    INTERFACE_LINK_LIBRARIES "xla_aot_support;Threads::Threads")
   unset(_prefix)
 endif()

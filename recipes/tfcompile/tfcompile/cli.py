@@ -46,9 +46,22 @@ def compile_model(options: argparse.Namespace, scratch: Path) -> None:
             for name in (*list(flags.OUTPUT_FLAGS)[:3], *flags.outputs(options))
         },
     )
-    for name, path in flags.outputs(options).items():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        shutil.move(scratch / name, path)
+    deliver({scratch / name: path for name, path in flags.outputs(options).items()})
+
+
+def deliver(files: dict[Path, Path]) -> None:
+    """Replaces every output or none, so that a new header never lies beside an old object."""
+    staged = {path: path.with_name(f".{path.name}.partial") for path in files.values()}
+    try:
+        for made, path in files.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(made, staged[path])
+        for path, partial in staged.items():
+            partial.replace(path)
+    except OSError as error:
+        for partial in filter(Path.exists, staged.values()):
+            partial.unlink()
+        raise flags.Refused(f"cannot write the outputs: {error}. Check their paths.") from None
 
 
 def fail(message: object, status: int) -> NoReturn:

@@ -143,6 +143,6 @@ def _check_model(options: argparse.Namespace) -> None:
 def _check_outputs(options: argparse.Namespace) -> None:
     taken = {path.resolve() for path in (options.graph, options.config) if path}
     for name, path in outputs(options).items():
-        if path.is_dir() or path.resolve() in taken:
-            raise Refused(f"--{name} is a folder, an input or another output. Give it a new file.")
+        if (path.exists() and not path.is_file()) or path.resolve() in taken:
+            raise Refused(f"--{name} is no plain file, or is in use already. Name a new one.")
         taken.add(path.resolve())

@@ -51,7 +51,7 @@ class Job:
 class Builder:
     project: Project
     channel: Channel
-    remote_flags: Sequence[str] = ()
+    bazelrc: str = ""  # the user's flags for Bazel
 
     def build_all(self, plan: Sequence[Build]) -> list[Result]:
         """Builds what the channel lacks, and stops at the first failure."""
@@ -102,7 +102,7 @@ class Builder:
         build = job.build
         progress.enter("setting up the toolchain")
         environment = Toolchain.ready().environment | {"PYTHONUNBUFFERED": "1"}
-        environment |= write_bazelrc(self.remote_flags, work / "remote.bazelrc")
+        environment |= write_bazelrc(self.bazelrc, work / "remote.bazelrc")
 
         def run(*command: str | Path) -> None:
             root = self.project.root
@@ -161,7 +161,7 @@ def _sole_use_of_cache() -> Iterator[None]:
 
 @contextmanager
 def _work_dir() -> Iterator[Path]:
-    work = cache_dir() / "work"
+    work = cache_dir() / "tensorsmith-work"  # the cache may be a folder with the user's own work
     shutil.rmtree(work, ignore_errors=True)  # what a killed run left
     work.mkdir(exist_ok=True)
     try:

@@ -7,7 +7,7 @@ import base64
 import os
 import re
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
@@ -28,15 +28,22 @@ def remote_flags(cache: str | None, executor: str | None) -> list[str]:
     return list(dict.fromkeys(flags))
 
 
-def write_bazelrc(flags: Sequence[str], path: Path) -> Mapping[str, str]:
-    """Returns the variable that names the file to recipes/_shared/bazel.sh."""
-    if not flags:
-        return {}
-    lines = [f"build {shlex.quote(flag)}\n" for flag in flags]
+def user_bazelrc(cache: str | None, executor: str | None) -> str:
+    """Those flags, and then the file that TENSORSMITH_BAZELRC names."""
+    lines = [f"build {shlex.quote(flag)}\n" for flag in remote_flags(cache, executor)]
     if own := os.environ.get("TENSORSMITH_BAZELRC"):
+        if not Path(own).is_file():
+            raise Refused(f"TENSORSMITH_BAZELRC names {own}, which is no file", "Check the path.")
         lines.append(f"import {shlex.quote(str(Path(own).absolute()))}\n")
+    return "".join(lines)
+
+
+def write_bazelrc(text: str, path: Path) -> Mapping[str, str]:
+    """Returns the variable that names the file to recipes/_shared/bazel.sh."""
+    if not text:
+        return {}
     path.touch(mode=0o600)
-    path.write_text("".join(lines))
+    path.write_text(text)
     return {"TENSORSMITH_BAZELRC": str(path)}
 
 

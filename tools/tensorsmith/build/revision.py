@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Collection
 
 from tensorsmith.errors import Refused
-from tensorsmith.recipes.outputs import Package
+from tensorsmith.recipes.outputs import DIGEST_AND_NUMBER, Package
 from tensorsmith.recipes.rerender import REVISIONS
 
 
@@ -13,8 +13,8 @@ def revision_of(outputs: Callable[[int], list[Package]], present: Collection[str
 
     An older revision with the right digest will not do: the solver would pass it over.
     """
-    series = re.sub(r"h[0-9a-f]+_\d+$", "", str(outputs(0)[0]))
-    pattern = re.compile(re.escape(series) + r"h[0-9a-f]+_(\d+)")
+    series = re.sub(f"{DIGEST_AND_NUMBER}$", "", str(outputs(0)[0]))
+    pattern = re.compile(re.escape(series) + DIGEST_AND_NUMBER)
     taken = [int(match[1]) % REVISIONS for stem in present if (match := pattern.fullmatch(stem))]
     if not taken:
         return 0

@@ -3,6 +3,8 @@
 import asyncio
 import json
 import shutil
+import tarfile
+import zipfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,7 +17,10 @@ from tensorsmith.errors import Failed, Refused
 SUBDIRS = ("linux-64", "noarch")
 SUFFIXES = (".conda", ".tar.bz2")
 # Other indexers' copies of the index, which clients prefer and which would now be out of date.
-DERIVED_INDEXES = ("repodata.json.*", "current_repodata.json*", "repodata_shards.*")
+DERIVED_INDEXES = (
+    *("repodata.json.zst", "repodata.json.bz2", "repodata.jlap", "repodata_shards.msgpack.zst"),
+    *("current_repodata.json", "current_repodata.json.zst", "current_repodata.json.bz2"),
+)
 
 
 @dataclass(frozen=True)
@@ -81,6 +86,9 @@ class Channel:
         return [folder / name for name in names]
 
     def _index(self) -> None:
+        for path in set(self.packages().values()) - self._indexed():
+            if not (zipfile.is_zipfile if path.suffix == ".conda" else tarfile.is_tarfile)(path):
+                raise Failed(f"{path} is damaged", "Take it out of the channel, and build again.")
         for subdir in SUBDIRS:
             folder = self.root / subdir
             folder.mkdir(exist_ok=True)
@@ -94,6 +102,5 @@ class Channel:
                 "Check its free space, and take out any package file that is damaged.",
             ) from None
         for subdir in SUBDIRS:
-            for pattern in DERIVED_INDEXES:
-                for path in (self.root / subdir).glob(pattern):
-                    path.unlink()
+            for name in DERIVED_INDEXES:
+                (self.root / subdir / name).unlink(missing_ok=True)

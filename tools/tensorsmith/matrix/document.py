@@ -19,6 +19,7 @@ from ruamel.yaml.nodes import Node as YamlNode
 from tensorsmith.errors import Refused
 
 MAX_BYTES = 256 * 1024
+MAX_MERGE_DEPTH = 4
 
 
 def suggestion(word: str, choices: Collection[str]) -> str:
@@ -26,7 +27,16 @@ def suggestion(word: str, choices: Collection[str]) -> str:
     if not choices:
         return "There is none to choose from."
     nearest = get_close_matches(word, list(choices), n=1, cutoff=0)[0]
+    if (typed := _numbers(word))[1:] and all(_numbers(choice) for choice in choices):
+        nearest = min(
+            choices, key=lambda c: [abs(a - b) for a, b in zip(_numbers(c), typed, strict=False)]
+        )
     return f"The nearest is {nearest}. Choose from: {', '.join(choices)}."
+
+
+def _numbers(version: str) -> list[int]:
+    is_version = re.fullmatch(r"\d{1,9}(\.\d{1,9})*", version, re.ASCII)
+    return [int(part) for part in version.split(".")] if is_version else []
 
 
 @dataclass(frozen=True)
@@ -77,14 +87,18 @@ class Node:
             return [Node(item, self.file, f"an item of {self.label}") for item in self.yaml.value]
         return [] if self.is_empty else [self]
 
-    def pairs(self) -> list[tuple["Node", "Node"]]:
+    def pairs(self, depth: int = 0) -> list[tuple["Node", "Node"]]:
         """The keys and values of a mapping, with those that `<<` merges into it."""
+        if depth > MAX_MERGE_DEPTH:
+            raise self.mistake(
+                "`<<` merges a mapping into itself, or nests too deeply", "Write it out."
+            )
         own: dict[str, tuple[Node, Node]] = {}
         merged: dict[str, tuple[Node, Node]] = {}
         for key, value in self._written_pairs():
             if key.text() == "<<":
                 for source in [value] if value.is_mapping else value.items():
-                    merged = {pair[0].word(): pair for pair in source.pairs()} | merged
+                    merged = {pair[0].word(): pair for pair in source.pairs(depth + 1)} | merged
             elif key.word() in own:
                 raise key.mistake(f"{key.text()!r} appears twice in {self.label}", "Keep one.")
             else:
@@ -136,9 +150,9 @@ def parse_document(text: str, name: str) -> Node:
     except YAMLError as error:
         line = text.count("\n", 0, getattr(error, "position", 0)) + 1
         raise Refused(f"{name}, line {line}: a control character", "Delete it.") from None
-    if top is None:
-        raise Refused(f"{name}, line 1: the file is empty", "Restore it from version control.")
-    return Node(top, name, "the file")
+    except RecursionError:
+        raise Refused(f"{name} nests too deeply", "Check its brackets.") from None
+    return Node(top or YAML(typ="safe", pure=True).compose("~"), name, "the file")
 
 
 def _decode(data: bytes) -> str:

@@ -6,7 +6,6 @@ from pathlib import Path
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.version import Version
 
-from tensorsmith.errors import Refused
 from tensorsmith.matrix.document import Node, read_document
 from tensorsmith.matrix.model import (
     AXES,
@@ -44,13 +43,7 @@ Values = Mapping[Axis, tuple[str, ...]]
 
 
 def load_matrix(path: Path) -> Matrix:
-    try:
-        return parse_matrix(read_document(path, path.name))
-    except RecursionError:
-        raise Refused(f"{path.name} nests too deeply, or merges a mapping into itself") from None
-
-
-def parse_matrix(document: Node) -> Matrix:
+    document = read_document(path, path.name)
     _check_format(document)
     top = document.fields(
         "format", "defaults", "flavors", "lines", "recipes", optional=["cpu_levels", "refusals"]
@@ -153,12 +146,13 @@ def _recipe(node: Node, values: Values, earlier: Collection[str]) -> Recipe:
 
 
 def _release(node: Node, line: str, values: Values) -> Release:
-    fields = node.fields("glibc", optional=["version", "requires", "wheels"])
+    fields = node.fields("glibc", optional=["version", "requires", "host", "wheels"])
     version = fields["version"].matching(*VERSION) if "version" in fields else line
     return Release(
         version=version,
         glibc=fields["glibc"].matching(*VERSION),
         requires=tuple(item.matching(*REQUIREMENT) for item in _items(fields, "requires")),
+        host=tuple(item.matching(*REQUIREMENT) for item in _items(fields, "host")),
         wheels=tuple(_wheel(item, version, values) for item in _items(fields, "wheels")),
     )
 

@@ -75,7 +75,8 @@ class Release:
 
     version: str
     glibc: str
-    requires: tuple[str, ...]
+    requires: tuple[str, ...]  # to run
+    host: tuple[str, ...]  # to build against
     wheels: tuple[Wheel, ...]
 
     def wheels_for(self, flavor: str | None) -> list[Wheel]:

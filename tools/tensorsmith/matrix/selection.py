@@ -38,7 +38,7 @@ def select(matrix: Matrix, recipes: Sequence[str], request: Request) -> list[Bui
     """The builds of the named recipes, each of which must have one; else of every recipe."""
     names = _named(recipes or [ALL], "recipe", matrix.recipes)
     chosen = {name: _choose(matrix, name, request) for name in names}
-    if recipes and ALL not in _words(recipes):
+    if _names_some(recipes):
         for name, builds in chosen.items():
             if not builds:
                 raise _refusal(matrix, name, request)
@@ -77,7 +77,9 @@ def default_build(matrix: Matrix, recipe: str) -> Build:
     return _choose(matrix, recipe, Request({}))[0]
 
 
-def notes(matrix: Matrix, builds: Sequence[Build], request: Request) -> list[str]:
+def notes(
+    matrix: Matrix, builds: Sequence[Build], request: Request, recipes: Sequence[str]
+) -> list[str]:
     """What the selection did that the user did not spell out."""
     implied = [
         f"{build.recipe}: no such build has {AXIS_NOUNS[axis]} {default}, "
@@ -91,9 +93,13 @@ def notes(matrix: Matrix, builds: Sequence[Build], request: Request) -> list[str
         for axis in request.values
         if builds and not any(build[axis] for build in builds)
     ]
+    # With none named, a recipe that has a release for a selected line is expected too.
+    lines = {build.tf for build in builds}
+    expected = [name for name, r in matrix.recipes.items() if r.default and lines & set(r.releases)]
+    names = [build.recipe for build in builds] + ([] if _names_some(recipes) else expected)
     skipped = [
         f"skipping {wanted}: {matrix.why_not(wanted)}"
-        for recipe in dict.fromkeys(build.recipe for build in builds if not request.every)
+        for recipe in dict.fromkeys(names if not request.every else ())
         for point in _points(matrix, recipe, request)
         if matrix.why_not(wanted := _likeliest(matrix, recipe, point))
     ]
@@ -102,6 +108,10 @@ def notes(matrix: Matrix, builds: Sequence[Build], request: Request) -> list[str
 
 def _words(typed: Sequence[str]) -> list[str]:
     return [word.strip().lower() for text in typed for word in text.split(",") if word.strip()]
+
+
+def _names_some(recipes: Sequence[str]) -> bool:
+    return bool(recipes) and ALL not in _words(recipes)
 
 
 def _named(typed: Sequence[str], noun: str, choices: Collection[str]) -> tuple[str, ...]:

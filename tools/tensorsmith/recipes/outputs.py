@@ -4,6 +4,7 @@ The recipe's own Jinja works out the digest, so the tool and conda-build cannot 
 """
 
 import os
+import re
 import traceback
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,10 +15,12 @@ from typing import Any
 
 import jinja2
 from ruamel.yaml import YAML
-from ruamel.yaml.error import YAMLError
 
 from tensorsmith.errors import Refused
 from tensorsmith.matrix.model import Build
+
+# How every build string ends.
+DIGEST_AND_NUMBER = r"h[0-9a-f]+_(\d+)"
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,8 @@ class _LeftToCondaBuild(jinja2.ChainableUndefined):
     """Stands for conda-build's functions, such as compiler(), which name no package."""
 
     def __call__(self, *args: object, **kwargs: object) -> str:  # type: ignore[override]
+        if self._undefined_obj is not jinja2.utils.missing:  # a misspelt this.macro()
+            self._fail_with_undefined_error()
         return "unknown"
 
 
@@ -45,7 +50,7 @@ def outputs(recipe_dir: Path, build: Build, revision: int) -> list[Package]:
     """The packages of a build. The first stands for the build: its string is this.string."""
     try:
         metas = list(_render(recipe_dir, build.variant | {"revision": str(revision)}))
-    except (jinja2.TemplateError, YAMLError, UnicodeError, OSError) as error:
+    except Exception as error:  # a template is code, and can raise anything
         frames = traceback.extract_tb(error.__traceback__)
         places = [
             f"{f.filename}, line {f.lineno}" for f in frames if not f.filename.endswith(".py")
@@ -53,12 +58,16 @@ def outputs(recipe_dir: Path, build: Build, revision: int) -> list[Package]:
         place = places[-1] if places else recipe_dir / "meta.yaml"
         raise Refused(f"{place}: {error}", "Correct the recipe.") from None
     try:
-        return list(dict.fromkeys(package for meta in metas for package in _packages(meta)))
+        packages = list(dict.fromkeys(package for meta in metas for package in _packages(meta)))
     except (KeyError, TypeError):
+        packages = []
+    # Without the digest, a changed recipe would pass for one that is built already.
+    if not packages or not all(re.search(f"{DIGEST_AND_NUMBER}$", str(p)) for p in packages):
         raise Refused(
             f"{recipe_dir / 'meta.yaml'} does not identify each of its packages",
-            "Give each a name, a version, and a build string that holds this.digest.",
-        ) from None
+            "Give each a name, a version, and a build string that ends as this.string does.",
+        )
+    return packages
 
 
 def _packages(meta: Any) -> Iterator[Package]:

@@ -108,6 +108,8 @@ def _pins(matrix: Matrix, build: Build) -> dict[str, object]:
         "clang": matrix.lines[build.tf].clang,
         "glibc": release.glibc,
     }
+    if release.host:
+        pins["host"] = list(release.host)
     rank = 0
     if build.flavor:
         flavor = matrix.flavors[build.flavor]

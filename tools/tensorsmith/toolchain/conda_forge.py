@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,6 +11,7 @@ from rattler import exceptions
 
 from tensorsmith.errors import Failed
 from tensorsmith.project import cache_dir
+from tensorsmith.redaction import redact
 
 SUBDIRS: tuple[rattler.Subdir, ...] = (rattler.Subdir("linux-64"), rattler.Subdir("noarch"))
 
@@ -80,15 +80,15 @@ def _explained() -> Iterator[None]:
         ) from None
     except (exceptions.GatewayError, exceptions.InvalidChannelError) as error:
         raise Failed(
-            f"no network: cannot read conda-forge's index ({_without_secrets(error)})",
+            f"no network: cannot read conda-forge's index ({_one_line(error)})",
             "Check the connection and any proxy, or set TENSORSMITH_CONDA_FORGE to a mirror's URL.",
         ) from None
     except exceptions.InstallerError as error:
         raise Failed(
-            f"cannot fetch or install a package ({_without_secrets(error)})",
+            f"cannot fetch or install a package ({_one_line(error)})",
             f"Check the connection, and the free space in {cache_dir()}.",
         ) from None
 
 
-def _without_secrets(error: Exception) -> str:
-    return re.sub(r"//[^/\s]+@", "//", " ".join(str(error).split()))
+def _one_line(error: Exception) -> str:
+    return redact(" ".join(str(error).split()))
