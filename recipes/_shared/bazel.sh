@@ -26,10 +26,29 @@ bazel_configure() {
   flock "${bazel_lock}"
   trap bazel_finish EXIT
   trap 'exit 130' INT TERM HUP
+  # A script that is killed outright runs no trap. This inherits the lock, so the next build waits.
+  setsid bash -c "$(declare -f stop_orphaned_server forget_flags); stop_orphaned_server \"\$@\"" \
+    watchdog $$ "${bazel_state}/output" </dev/null &>/dev/null &
   "${BUILD_PREFIX:?}/bin/python" -B "${shared}/bazel_configure.py" \
     --state "${bazel_state}" --cache "$(cache_dir)/bazel" \
     --build-prefix "${BUILD_PREFIX}" --host-prefix "${PREFIX:?}" \
     --march "${MARCH}" --device "${DEVICE:?}" --gpu-archs "${GPU_ARCHS:-}" "$@"
+}
+
+# stop_orphaned_server SCRIPT_PID OUTPUT_BASE: waits for the script to end.
+stop_orphaned_server() {
+  local server
+  tail --pid "$1" --follow /dev/null
+  server=$(<"$2/server/server.pid.txt") &&
+    grep --quiet --fixed-strings "$2" "/proc/${server}/cmdline" &&
+    kill "${server}" &&
+    tail --pid "${server}" --follow /dev/null
+  forget_flags "$2"
+}
+
+# forget_flags OUTPUT_BASE: the server's own records quote its flags, credentials included.
+forget_flags() {
+  rm -f "$1"/{java.log*,command*}
 }
 
 # run_bazel ARGUMENT...
@@ -59,10 +78,9 @@ bazel_build() {
 bazel_finish() {
   local status=$?
   if [[ -f ${bazel_state}/bazelrc ]]; then
-    run_bazel shutdown || echo "warning: Bazel's server did not shut down, and will when idle"
+    run_bazel shutdown || true # the watchdog sees to a server that does not answer
   fi
-  # The server's own records quote its flags, credentials included.
-  rm -f "${bazel_state}"/output/{java.log*,command*}
+  forget_flags "${bazel_state}/output"
   if ((status == 0)); then
     chmod -R u+w "${bazel_state}/output"
     rm -rf "${bazel_state}"

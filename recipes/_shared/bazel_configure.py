@@ -18,8 +18,6 @@ def startup_flags(options: argparse.Namespace, server_memory: int) -> Iterator[s
     yield f"--output_user_root={options.build_prefix}/share/bazel"
     yield f"--output_base={options.state}/output"
     yield f"--host_jvm_args=-Xmx{server_memory >> 20}m"
-    # For a build that is killed too hard to shut its server down.
-    yield "--max_idle_secs=20"
 
 
 def build_flags(options: argparse.Namespace, jobs: int, gpu: bazel_gpu.Gpu) -> Iterator[str]:
@@ -71,23 +69,37 @@ def make_repositories(options: argparse.Namespace, folder: Path) -> bazel_gpu.Gp
             (folder / "tensorflow" / name).symlink_to(options.tensorflow.resolve() / name)
     if options.offline:
         # Bazel's built-in workspace would download these, though C++ needs nothing from them.
-        write_repository(folder / "rules_cc", {"cc/BUILD": "", "cc/defs.bzl": NATIVE_CC_RULES})
-        write_repository(folder / "rules_java_builtin", NO_JAVA)
+        for name, files in STAND_INS.items():
+            write_repository(folder / name, files)
     return gpu
 
 
-NATIVE_CC_RULES = "".join(
-    f"def {rule}(**attributes):\n    native.{rule}(**attributes)\n"
-    for rule in ("cc_binary", "cc_library", "cc_toolchain", "cc_toolchain_suite")
-)
-NO_JAVA = {
-    "toolchains/BUILD": "",
-    "toolchains/jdk_build_file.bzl": 'JDK_BUILD_TEMPLATE = ""\n',
-    "toolchains/local_java_repository.bzl": "def local_java_repository(**_):\n    pass\n",
-    "java/BUILD": "",
-    "java/repositories.bzl": "".join(
-        f"def rules_java_{name}():\n    pass\n" for name in ("dependencies", "toolchains")
-    ),
+def native_rules(*rules: str) -> str:
+    return "".join(f"def {rule}(**fields):\n    native.{rule}(**fields)\n" for rule in rules)
+
+
+def empty_macros(*names: str) -> str:
+    return "".join(f"def {name}(**_):\n    pass\n" for name in names)
+
+
+STAND_INS = {
+    "rules_cc": {
+        "cc/BUILD": "",
+        "cc/defs.bzl": native_rules(
+            "cc_binary", "cc_library", "cc_toolchain", "cc_toolchain_suite"
+        ),
+    },
+    "rules_java": {  # for Bazel 6
+        "java/BUILD": "",
+        "java/defs.bzl": native_rules("java_import", "java_runtime"),
+    },
+    "rules_java_builtin": {  # for Bazel 7
+        "toolchains/BUILD": "",
+        "toolchains/jdk_build_file.bzl": 'JDK_BUILD_TEMPLATE = ""\n',
+        "toolchains/local_java_repository.bzl": empty_macros("local_java_repository"),
+        "java/BUILD": "",
+        "java/repositories.bzl": empty_macros("rules_java_dependencies", "rules_java_toolchains"),
+    },
 }
 
 
