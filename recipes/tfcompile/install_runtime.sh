@@ -14,10 +14,12 @@ cp "${stage}/libxla_aot_runtime.so" "${lib}"
 patchelf --force-rpath --set-rpath "\$ORIGIN/xla-aot-runtime:\$ORIGIN" "${lib}/libxla_aot_runtime.so"
 patchelf --force-rpath --set-rpath "\$ORIGIN:\$ORIGIN/.." "${private}"/*
 
-# A linker script for what a generated header calls by itself: a little of abseil, and with
-# --gen_program_shape, libtensorflow_framework. A program gets only those that it uses.
-libraries=$(cd "${private}" && echo libabsl_* libtensorflow_framework.so.2)
-echo "INPUT(AS_NEEDED(${libraries}))" >"${private}/libxla_aot_support.so"
+# Linker scripts for what a generated header calls by itself: a little of abseil, and with
+# --gen_program_shape, protobuf code that only libtensorflow_framework has. That one needs AVX, so
+# it is for a program to ask for.
+abseil=$(cd "${private}" && echo libabsl_*)
+echo "INPUT(AS_NEEDED(${abseil}))" >"${private}/libxla_aot_support.so"
+echo "INPUT(libtensorflow_framework.so.2)" >"${private}/libxla_aot_shapes.so"
 
 fill_in() {
   sed "s/@VERSION@/${PKG_VERSION}/g" "${RECIPE_DIR}/runtime/$1" >"$2/$1"

@@ -39,12 +39,21 @@ def dense():
     return [tf.keras.Input((300,)), layers.Dense(700, "relu"), layers.Dense(90, "tanh")]
 
 
-def link_with_pkg_config(folder):
+def link_with_pkg_config(folder, *more):
     flags = subprocess.check_output(
         ["pkg-config", "--cflags", "--libs", "xla-aot-runtime"], text=True
     )
     sources = [SOURCES / "main.cc", *folder.glob("*.o")]
-    command = [os.environ["CXX"], "-std=c++17", "-I.", *sources, *shlex.split(flags), "-o", "model"]
+    command = [
+        os.environ["CXX"],
+        "-std=c++17",
+        "-I.",
+        *sources,
+        *shlex.split(flags),
+        *more,
+        "-o",
+        "model",
+    ]
     subprocess.run(command, cwd=folder, check=True)
 
 
@@ -75,9 +84,6 @@ def check(name, make_layers, link, *flags):
         [*command, "--cpp_class=test::Model", "--out_header=model.h"], cwd=folder, check=True
     )
     link(folder)
-    # That library needs AVX, so a program loads it only if it asks for ProgramShape().
-    loaded = subprocess.check_output(["ldd", folder / "model"], text=True)
-    assert ("libtensorflow_framework" in loaded) == ("--gen_program_shape" in flags), loaded
     if missing_instructions():
         return
     x = np.random.standard_normal((BATCH, *model.input_shape[1:])).astype(np.float32)
@@ -89,8 +95,9 @@ def check(name, make_layers, link, *flags):
     )
 
 
-check("convolutional", convolutional, link_with_pkg_config, "--gen_program_shape")
+check("convolutional", convolutional, link_with_pkg_config)
 check("dense", dense, link_with_cmake, "--xla_cpu_multi_thread_eigen=false")
 check("thunks", convolutional, link_with_pkg_config, "--out_constant_buffers_object=weights.o")
+check("shapes", dense, lambda f: link_with_pkg_config(f, "-lxla_aot_shapes"), "--gen_program_shape")
 if missing := missing_instructions():
     print(f"warning: the programs linked, but their run was skipped: this CPU lacks {min(missing)}")

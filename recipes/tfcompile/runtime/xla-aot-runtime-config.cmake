@@ -5,14 +5,12 @@ find_dependency(Threads)
 
 if(NOT TARGET xla-aot-runtime::xla-aot-runtime)
   get_filename_component(_prefix "${CMAKE_CURRENT_LIST_DIR}/../../.." ABSOLUTE)
-  add_library(xla-aot-runtime::xla-aot-runtime SHARED IMPORTED)
+  add_library(xla-aot-runtime::xla-aot-runtime INTERFACE IMPORTED)
   set_target_properties(xla-aot-runtime::xla-aot-runtime PROPERTIES
-    IMPORTED_LOCATION "${_prefix}/lib/libxla_aot_runtime.so"
     INTERFACE_COMPILE_FEATURES cxx_std_17
     INTERFACE_INCLUDE_DIRECTORIES "${_prefix}/include/xla-aot-runtime"
-    # The first, so that a compiler from outside the environment links its newer libstdc++.
     INTERFACE_LINK_DIRECTORIES "${_prefix}/lib;${_prefix}/lib/xla-aot-runtime"
-    INTERFACE_LINK_OPTIONS "LINKER:-rpath,${_prefix}/lib/xla-aot-runtime"
-    INTERFACE_LINK_LIBRARIES "xla_aot_support;Threads::Threads")
+    INTERFACE_LINK_OPTIONS "LINKER:-rpath,${_prefix}/lib;LINKER:-rpath,${_prefix}/lib/xla-aot-runtime"
+    INTERFACE_LINK_LIBRARIES "xla_aot_runtime;xla_aot_support;Threads::Threads")
   unset(_prefix)
 endif()

@@ -47,6 +47,8 @@ def compile_model(options: argparse.Namespace, scratch: Path) -> None:
         },
     )
     deliver({scratch / name: path for name, path in flags.outputs(options).items()})
+    if options.gen_program_shape:
+        print("tfcompile: for ProgramShape(), also link with -lxla_aot_shapes", file=sys.stderr)
 
 
 def deliver(files: dict[Path, Path]) -> None:

@@ -28,7 +28,7 @@ OUTPUT_FLAGS = {
 }
 SWITCHES = {
     "gen_name_to_index": "generate LookupArgIndex and LookupResultIndex",
-    "gen_program_shape": "generate ProgramShape()",
+    "gen_program_shape": "generate ProgramShape(); link with -lxla_aot_shapes",
 }
 # Upstream has these, but the compiler in the wheel gives no way to set them.
 UNREACHABLE = (

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from tensorsmith.errors import Failed
 
 LINES_READ = 2000
+LINES_SHOWN = 10
 LINE_WIDTH = 500
 
 # Tried in order: a pattern whose first group is the evidence, the cause, and the next step.
@@ -48,14 +49,15 @@ def failure_in(log: Iterable[str]) -> Failed:
             return Failed(": ".join(filter(None, (cause, match[1].strip()))), remedy)
     before = AFTERMATH.split(text)[0]
     if "===== testing package" in before or "Tests failed for " in text:
-        return Failed(f"a test failed:\n{_last_words(before)}")
+        return Failed(f"a test failed:{_last_words(before)}")
     script_failed = "subprocess.CalledProcessError" in text
-    return Failed(_last_words(before if script_failed else text))
+    return Failed(f"its last words were:{_last_words(before if script_failed else text)}")
 
 
 def _last_words(text: str) -> str:
     """The last Python traceback's final frame and message, or else the last few lines."""
     lines = [line for line in text.splitlines() if line.strip()]
     frames = [index for index, line in enumerate(lines) if line.startswith('  File "')]
-    recent = frames and len(lines) - frames[-1] < 20
-    return "\n".join("  " + line for line in lines[frames[-1] if recent else -5 :])
+    is_recent = frames and len(lines) - frames[-1] < 100
+    shown = lines[frames[-1] :][:LINES_SHOWN] if is_recent else lines[-LINES_SHOWN:]
+    return "".join(f"\n  {line}" for line in shown)
