@@ -92,6 +92,7 @@ def test_an_axis_left_out_takes_the_nearest_value_and_says_so(matrix, flavor, ex
         ([], {"flavor": "cdua"}, "unknown flavor", "nearest is cuda."),
         ([], {"tf": "2.20.1"}, "unknown TensorFlow line", "nearest is 2.20.0"),
         ([], {"tf": "2.19"}, "unknown TensorFlow line", "nearest is 2.20.0"),
+        (["tensorflow"], {"flavor": "avx2"}, "Nor can .*-source: .* no source build", "cpu"),
         ([], {"tf": "2"}, "unknown TensorFlow line", "Choose from"),
         ([], {"python": "311"}, "unknown Python", "nearest is 3.11"),
         ([], {"python": "3.8"}, "unknown Python", "nearest is 3.9"),

@@ -35,7 +35,9 @@ def _axis(example: str, metavar: str) -> object:
     )
 
 
-Recipes = Annotated[list[str] | None, typer.Argument(metavar="[RECIPE]...", show_default=False)]
+Recipes = Annotated[
+    list[str] | None, typer.Argument(metavar="RECIPE", help="A folder in recipes, or 'all'.")
+]
 Lines = Annotated[list[str] | None, _axis("TensorFlow line, such as 2.16.2", "LINE")]
 Flavors = Annotated[list[str] | None, _axis("How the code is compiled, such as cpu", "FLAVOR")]
 Pythons = Annotated[list[str] | None, _axis("Python, such as 3.12", "VERSION")]
@@ -141,7 +143,7 @@ def rerender() -> None:
 
 
 @app.command(context_settings={"allow_interspersed_args": False})
-def run(command: Annotated[list[str], typer.Argument(metavar="COMMAND...")]) -> None:
+def run(command: Annotated[list[str], typer.Argument(metavar="COMMAND")]) -> None:
     """Run a command in the toolchain, such as: run conda mambabuild recipes/tensorflow"""
     from tensorsmith import process
     from tensorsmith.toolchain.environment import Toolchain

@@ -44,6 +44,8 @@ AFTERMATH = re.compile(
 
 def failure_in(log: Iterable[str]) -> Failed:
     text = "".join(line[:LINE_WIDTH].rstrip() + "\n" for line in deque(log, LINES_READ))
+    # What went wrong in an earlier step, and was got over, is not the cause.
+    text = re.split(r"(?m)^(?===> |===== testing package)", text)[-1]
     for pattern, cause, remedy in CAUSES:
         if match := re.search(pattern, text):
             return Failed(": ".join(filter(None, (cause, match[1].strip()))), remedy)

@@ -1,12 +1,12 @@
 """Chooses the builds that a request means, and puts them in order."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 from tensorsmith.errors import Refused
 from tensorsmith.matrix.document import suggestion
-from tensorsmith.matrix.model import AXES, AXIS_NOUNS, Axis, Build, Matrix, serves
+from tensorsmith.matrix.model import AXES, AXIS_NOUNS, ORIGINS, Axis, Build, Matrix, serves
 
 ALL = "all"
 
@@ -181,7 +181,14 @@ def _refusal(matrix: Matrix, recipe: str, request: Request) -> Refused:
         ),
     )
     options = " ".join(f"--{axis} {value}" for axis, value in nearest.variant.items())
+    reasons = [f"{wanted} cannot be built: {matrix.why_not(wanted)}"]
+    if "origin" not in point and matrix.declared_reason(wanted):
+        # That reason may point to the other origin, so say why it is no way out.
+        others = (replace(wanted, origin=origin) for origin in ORIGINS)
+        reasons += [
+            f"Nor can {b}: {matrix.why_not(b)}" for b in others if not matrix.declared_reason(b)
+        ]
     return Refused(
-        f"{wanted} cannot be built: {matrix.why_not(wanted)}",
+        "\n".join(reasons),
         f"The nearest build that can: {recipe} {options}",
     )
