@@ -54,7 +54,8 @@ def upstream_runtime(*flags: str) -> Path:
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             list(pool.map(lambda source: run(*compiler, source, cwd=folder), sorted(sources)))
         framework = ENV / "lib/xla-aot-runtime/libtensorflow_framework.so.2"
-        run(*CLANG, "-shared", *folder.glob("*.o"), framework, f"-L{ENV}/lib", "-o", library)
+        libraries = [f"-L{ENV}/lib", f"-Wl,-rpath,{framework.parent}:{ENV}/lib"]
+        run(*CLANG, "-shared", *folder.glob("*.o"), framework, *libraries, "-o", library)
     return library
 
 
