@@ -70,6 +70,7 @@ def compile_model(name: str, target_cpu: str) -> int:
     operations = int(run(ENV / "bin/python", HERE / "models.py", "save", name))
     folder = WORK / name
     flags = ["--cpp_class=Model", "--out_header=model.h", f"--target_cpu={target_cpu}"]
+    flags.append("--batch_size=32")
     run(ENV / "bin/tfcompile", "--saved_model=saved", *flags, cwd=folder)
     runtime = run(ENV / "bin/pkg-config", "--cflags", "--libs", "xla-aot-runtime").split()
     # As RUNPATH, which lets LD_LIBRARY_PATH choose the runtime under one program.
