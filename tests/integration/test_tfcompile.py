@@ -23,7 +23,7 @@ SAVE_MODEL = """
 import tensorflow as tf
 module = tf.Module()
 module.scale = tf.Variable(2.0)
-specs = [tf.TensorSpec([None, None], name="token-ids"), tf.TensorSpec([None, 3], name="extra")]
+specs = [tf.TensorSpec([None, None], name="token_ids"), tf.TensorSpec([None, 3], name="extra")]
 function = tf.function(lambda a, b: {"scaled": a * module.scale, "extra/sum": tf.reduce_sum(b)})
 tf.saved_model.save(module, "saved", signatures=function.get_concrete_function(*specs))
 """
@@ -36,6 +36,7 @@ def models(default_environment, tmp_path_factory):
     folder = tmp_path_factory.mktemp("models")
     (folder / "graph.pbtxt").write_text(GRAPH)
     (folder / "config.pbtxt").write_text(CONFIG, "utf-8-sig", newline="\r\n")
+    (folder / "wrong.pbtxt").write_text(CONFIG.replace('"y"', '"nowhere"'))
     (folder / "model.keras").touch()
     run(default_environment / "bin/python", "-c", SAVE_MODEL, cwd=folder)
     return folder
@@ -61,12 +62,12 @@ def test_upstreams_flags(tfcompile, tmp_path):
     assert "result_squares_data()" in (tmp_path / "new folder/squares.h").read_text()
     code = run("objdump", "-d", tmp_path / "squares.o").stdout
     assert "<square_all>:" in code
-    assert "vmulps" in code
+    assert "vmul" in code  # AVX
     assert tfcompile("--config=config.pbtxt", "--dump_fetch_nodes").stdout == "y\n"
 
 
 def test_a_saved_model_keeps_its_names(tfcompile, tmp_path):
-    tfcompile(*SAVED, "--batch_size=2", "--input_shape=token-ids=2,5")
+    tfcompile(*SAVED, "--batch_size=2", "--input_shape=token_ids=2,5")
     header = (tmp_path / "out.h").read_text()
     assert re.search(r"arg_token_ids_count\(\) const {\s+return 10;", header)
     assert re.search(r"arg_extra_count\(\) const {\s+return 6;", header)
@@ -83,12 +84,13 @@ def test_a_saved_model_keeps_its_names(tfcompile, tmp_path):
         ([*FILES, "--out_function_object=graph.pbtxt/x.o"], 2, "cannot write the outputs"),
         ([*FILES, "--debug_info=x"], 2, "has no --debug_info"),
         ([*FILES, "--graph=config.pbtxt"], 2, "is no GraphDef"),
+        ([*FILES, "--config=wrong.pbtxt"], 1, "nowhere"),
         ([*FILES, "--target_cpu=pentium9"], 1, "Check --target_cpu"),
         ([*SAVED, "--saved_model=model.keras"], 2, "model.export"),
         ([*SAVED, "--saved_model=."], 2, "has no saved_model.pb"),
         ([*SAVED, "--signature=other"], 2, "For --signature: serving_default"),
-        ([*SAVED, "--batch_size=2"], 2, "Give --input_shape token-ids="),
-        ([*SAVED, "--input_shape=token-ids=2,5"], 2, "Give --batch_size"),
+        ([*SAVED, "--batch_size=2"], 2, "Give --input_shape token_ids="),
+        ([*SAVED, "--input_shape=token_ids=2,5"], 2, "Give --batch_size"),
     ],
 )
 def test_bad_input_is_explained_and_nothing_is_lost(

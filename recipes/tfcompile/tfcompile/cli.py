@@ -13,6 +13,9 @@ from typing import NoReturn
 
 from tfcompile import flags
 
+# The compiler's process ends with this once it has said why it failed. LLVM's own exit is 1.
+EXPLAINED = 3
+
 
 def compile_model(options: argparse.Namespace, scratch: Path) -> None:
     """Writes each output into `scratch`, under the name of its flag."""
@@ -77,7 +80,7 @@ def attempt(options: argparse.Namespace, scratch: Path) -> None:
     except flags.Refused as error:
         fail(error, 2)
     except Exception as error:  # TensorFlow raises many kinds, each of which names its cause
-        fail(str(error).strip(), 1)
+        fail(str(error).strip(), EXPLAINED)
 
 
 def main() -> None:
@@ -86,16 +89,16 @@ def main() -> None:
     except flags.Refused as error:
         fail(error, 2)
     with TemporaryDirectory(prefix="tfcompile-") as scratch:
-        # In a process of its own, because LLVM and XLA abort on a name that they do not know.
+        # In a process of its own, because LLVM and XLA end it on a name that they do not know.
         compiler = multiprocessing.get_context("fork").Process(
             target=attempt, args=(options, Path(scratch))
         )
         compiler.start()
         compiler.join()
-    if (compiler.exitcode or 0) < 0:
+    if compiler.exitcode not in (0, 2, EXPLAINED):
         fail(
             "the compiler stopped, and its reason is above. Check --target_cpu, --target_triple "
             "and any --xla_ flags, and that there is enough memory.",
             1,
         )
-    sys.exit(compiler.exitcode)
+    sys.exit(1 if compiler.exitcode == EXPLAINED else compiler.exitcode)
