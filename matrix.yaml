@@ -140,7 +140,6 @@ recipes:
     origins: [wheel]
     needs: [tensorflow]
     releases:
-      # Not 2.20.0.0, the newer release for this line: its convolutions keep stale weights.
       2.20.0:
         version: 5.2.0
         glibc: "2.27"

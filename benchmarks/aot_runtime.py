@@ -137,7 +137,9 @@ def main() -> None:
 
     WORK.mkdir(parents=True, exist_ok=True)
     specs = ["tfcompile", "xla-aot-runtime * cpu_*", "python 3.11.*", "clangxx_impl_linux-64 18.*"]
-    conda_forge.install(conda_forge.solve([*specs, "pkg-config"], [channel]), ENV)
+    conda_forge.install(
+        conda_forge.solve([*specs, "sysroot_linux-64 2.17.*", "pkg-config"], [channel]), ENV
+    )
     os.environ.update(PKG_CONFIG_PATH=f"{ENV}/lib/pkgconfig", TF_CPP_MIN_LOG_LEVEL="2")
     runtimes = {
         BASELINE: upstream_runtime(),

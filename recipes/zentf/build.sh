@@ -14,13 +14,13 @@ move_plugin() {
   install -D -m 644 "${RECIPE_DIR}/settings.json" "${PREFIX}/etc/tensorflow/settings.d/zentf.json"
 }
 
-# The plug-in has its own copies of symbols that TensorFlow exports, and works only with
-# TensorFlow's, which our TensorFlow keeps private. Loaded through an empty library that needs
-# TensorFlow's libraries first, it finds theirs before its own.
+# Besides what shim.c mends: the plug-in has its own copies of TensorFlow's protobuf and abseil.
+# Under pip it uses TensorFlow's, which ours keeps private. The shim needs TensorFlow's libraries
+# first, so that the plug-in finds theirs before its own here too.
 make_shim() {
   local name
-  x86_64-conda-linux-gnu-as --noexecstack -o empty.o /dev/null
-  x86_64-conda-linux-gnu-ld -shared -o "${lib}/libzentf.so" empty.o
+  x86_64-conda-linux-gnu-gcc -O2 -Wall -fexceptions -fPIC -shared \
+    "${RECIPE_DIR}/shim.c" -ldl -o "${lib}/libzentf.so"
   # Each goes to the front of the list.
   for name in libamdcpu_plugin.so libtensorflow_cc.so.2 libtensorflow_framework.so.2; do
     patchelf --add-needed "${name}" "${lib}/libzentf.so"

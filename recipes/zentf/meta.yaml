@@ -11,7 +11,8 @@ build:
 
 requirements:
   build:
-    - binutils_impl_linux-64
+    - gcc_impl_linux-64 13.*
+    - sysroot_linux-64 2.17.*
     - patch
     - patchelf
   host:

@@ -67,10 +67,11 @@ def on_convolution_follows_its_weights():
     convolve = tf.function(lambda x: tf.nn.conv2d(x, kernel, 1, "VALID"))
     _, ops = run_graph(convolve, image)
     assert "_ZenConv2D" in ops, ops
-    for _ in range(3):
+    # The second kind leaves the weights at the same address, as an optimiser's step does.
+    for update in [kernel.assign] * 3 + [kernel.assign_add] * 3:
+        update(normal(3, 3, 3, 4))
         expected = np.einsum("nhwcij,ijco->nhwo", windows, kernel.numpy())
         np.testing.assert_allclose(convolve(image), expected, atol=1e-4)
-        kernel.assign(normal(3, 3, 3, 4))
 
 
 def run_all(prefix):
