@@ -21,7 +21,7 @@ CPU_FLAGS = {
 
 
 def convolutional():
-    # The grouped and the transposed convolution run in Eigen, and the others in our kernels.
+    # With FMA, our kernels take all but the grouped and the transposed convolution.
     return [
         tf.keras.Input((17, 15, 3)),
         layers.Conv2D(20, 3, padding="same", activation="relu"),
