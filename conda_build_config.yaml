@@ -1,6 +1,7 @@
 # Written from matrix.yaml by `tensorsmith rerender`. Do not edit.
 # Every axis. The file of this name in each recipe narrows it to one build.
 tf:
+  - 2.14.0
   - 2.16.2
   - 2.20.0
   - 2.21.0

@@ -16,7 +16,7 @@ import psutil
 from tensorsmith import console
 from tensorsmith.matrix.selection import default_build
 from tensorsmith.project import Project, cache_dir
-from tensorsmith.recipes.rerender import wheel_pins
+from tensorsmith.recipes.pins import wheel_pins
 from tensorsmith.toolchain import conda_forge
 from tensorsmith.toolchain.environment import Toolchain
 

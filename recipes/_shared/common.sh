@@ -6,6 +6,17 @@ cache_dir() {
   echo "${TENSORSMITH_CACHE:-${XDG_CACHE_HOME:-${home}/.cache}/tensorsmith}"
 }
 
+# decoded TEXT: prints what meta.yaml has percent-encoded.
+decoded() {
+  printf '%b' "${1//%/\\x}"
+}
+
+# Stops with a message that `tensorsmith build` shows as the cause.
+fail() {
+  echo "error: $*" >&2
+  exit 1
+}
+
 # Starts a step. `tensorsmith build` shows these as the current phase.
 step() {
   echo "==> $*"

@@ -15,7 +15,7 @@ from pathlib import Path
 
 
 def libraries(package: Path) -> Iterator[Path]:
-    for path in sorted(package.rglob("*.so*")):
+    for path in [package] if package.is_file() else sorted(package.rglob("*.so*")):
         if path.is_file() and not path.is_symlink():
             with path.open("rb") as file:
                 if file.read(4) == b"\x7fELF":
@@ -38,13 +38,15 @@ def run_path(library: Path, own: Sequence[Path], extra: Sequence[Path]) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("package", type=Path)
+    parser.add_argument("package", type=Path, help="a folder, or one library")
     parser.add_argument("extra", nargs="+", type=Path, help="more folders to look in")
+    parser.add_argument("--system", nargs="+", default=[], help="folders outside the environment")
     arguments = parser.parse_args()
     own = list(libraries(arguments.package))
     for library in own:
+        folders = ":".join([run_path(library, own, arguments.extra), *arguments.system])
         # DT_RPATH, as conda sets it: unlike DT_RUNPATH, it comes before LD_LIBRARY_PATH.
-        patchelf("--force-rpath", "--set-rpath", run_path(library, own, arguments.extra), library)
+        patchelf("--force-rpath", "--set-rpath", folders, library)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# The steps from a wheel to a conda package. meta.yaml sets WHEEL_PINS and PATCHES.
+# The steps from a wheel to a conda package. meta.yaml's `this.script_env()` sets the variables.
 
 shared="${RECIPE_DIR:?}/shared"
 # shellcheck source=recipes/_shared/common.sh
@@ -7,6 +7,27 @@ source "${shared}/common.sh"
 
 # Where a recipe's first half leaves wheels for its second.
 wheel_dir="${SRC_DIR:?}/wheels"
+
+# The first half of a recipe. One with a source build has from_source/build.sh.
+get_wheels() {
+  if [[ ${ORIGIN:?} == source ]]; then
+    bash "${RECIPE_DIR}/from_source/build.sh"
+  elif [[ -n ${OWN_INPUT:-} ]]; then
+    link_own_wheel "$(decoded "${OWN_INPUT}")"
+  else
+    fetch_wheels
+  fi
+}
+
+# pip reads a wheel's name, which a browser or a person may have changed.
+link_own_wheel() {
+  local link="${wheel_dir}/own.zip" record tag
+  mkdir -p "${wheel_dir}"
+  ln --symbolic --force -- "$1" "${link}" # unzip would read the path as a pattern
+  record=$(unzip -W -Z1 "${link}" '*.dist-info/WHEEL') || fail "$1 is not a whole wheel"
+  tag=$(unzip -p "${link}" "${record}" | awk '/^Tag:/ && !seen++ {print $2}' | tr -d '\r')
+  mv "${link}" "${wheel_dir}/${record%.dist-info/WHEEL}-${tag}.whl"
+}
 
 # Gets the pinned wheels, from the cache if they are there.
 fetch_wheels() {
@@ -31,16 +52,27 @@ install_wheel() {
 apply_patches() {
   local name
   for name in ${PATCHES:-}; do
-    step "applying ${name}"
-    patch --batch --forward --fuzz 0 --no-backup-if-mismatch --strip 1 \
-      --directory "${1:-${SP_DIR:?}}" --input "${RECIPE_DIR}/patches/${name}"
+    apply_patch "${RECIPE_DIR}/patches/${name}" "${1:-${SP_DIR:?}}"
   done
+}
+
+# apply_patch FILE FOLDER
+apply_patch() {
+  step "applying ${1##*/}"
+  patch --batch --forward --fuzz 0 --no-backup-if-mismatch --strip 1 --directory "$2" --input "$1"
+}
+
+# set_run_paths PATH: makes a library, or those in a folder, find what they need.
+set_run_paths() {
+  step "setting run paths"
+  local system=()
+  if [[ ${DEVICE:-} == rocm ]]; then system=(--system "$(decoded "${ROCM_ROOT:?}")/lib"); fi
+  python "${shared}/fix_rpaths.py" "$1" "${PREFIX:?}/lib" "${system[@]}"
 }
 
 # finish_package FOLDER: makes a folder of site-packages find its libraries, and compiles it.
 finish_package() {
-  step "setting run paths"
-  "${PYTHON}" "${shared}/fix_rpaths.py" "${SP_DIR}/$1" "${SP_DIR}/tensorflow" "${PREFIX:?}/lib"
+  set_run_paths "${SP_DIR}/$1"
   step "compiling Python files"
   "${PYTHON}" -W ignore -m compileall -q -j "${CPU_COUNT:-1}" -s "${PREFIX}" "${SP_DIR}/$1"
 }
@@ -52,9 +84,19 @@ fix_metadata() {
 }
 
 # extract_licenses PATTERN...: takes files out of the wheels, to where license_file looks.
+# Lines differ in where they keep them, so a pattern may match nothing.
 extract_licenses() {
-  local wheel
+  local wheel no_match=11
   for wheel in "${wheel_dir}"/*.whl; do
-    unzip -q -j -o "${wheel}" "$@" -d "${SRC_DIR}"
+    unzip -q -j -o "${wheel}" "$@" -d "${SRC_DIR}" 2>/dev/null || (($? == no_match))
   done
+}
+
+# fill_in TEMPLATE FOLDER [NAME=VALUE...]: installs a file, with each @NAME@ and @VERSION@ replaced.
+fill_in() {
+  local text pair
+  text=$(<"$1")
+  for pair in "VERSION=${PKG_VERSION:?}" "${@:3}"; do text=${text//"@${pair%%=*}@"/"${pair#*=}"}; done
+  mkdir -p "$2"
+  printf '%s\n' "${text}" >"$2/${1##*/}"
 }

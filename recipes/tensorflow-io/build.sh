@@ -3,5 +3,5 @@ set -euo pipefail
 # shellcheck source=recipes/_shared/wheel.sh
 source "${RECIPE_DIR}/shared/wheel.sh"
 
-fetch_wheels
+get_wheels
 extract_licenses '*.dist-info/LICENSE'

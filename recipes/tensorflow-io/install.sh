@@ -9,8 +9,8 @@ install_wheel "${module}"
 if [[ ${module} == tensorflow_io ]]; then
   apply_patches
   # Upstream's unit tests, and the plug-ins for FFmpeg 2 and 3: the one for FFmpeg 4 stays.
-  rm "${SP_DIR}/tensorflow_io/core/libavro_atds_tests.so"
-  rm "${SP_DIR}"/tensorflow_io/python/ops/libtensorflow_io_ffmpeg_{2.8,3.4}.so
+  rm -f "${SP_DIR}/tensorflow_io/core/libavro_atds_tests.so"
+  rm -f "${SP_DIR}"/tensorflow_io/python/ops/libtensorflow_io_ffmpeg_{2.8,3.4}.so
 fi
 
 finish_package "${module}"

@@ -26,9 +26,11 @@ build:
 requirements:
   build:
     - unzip
+    {{ this.source_tools() | indent(4) }}
   host:
     - python {{ python }}
     - pip
+    {{ this.source_libraries() | indent(4) }}
 
 outputs:
   - name: tensorflow-io

@@ -3,7 +3,7 @@ set -euo pipefail
 # shellcheck source=recipes/_shared/wheel.sh
 source "${RECIPE_DIR}/shared/wheel.sh"
 
-fetch_wheels
+get_wheels
 extract_licenses '*.dist-info/*LICENSE'
 install_wheel tensorflow_text
 apply_patches

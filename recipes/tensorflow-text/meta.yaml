@@ -14,9 +14,11 @@ requirements:
     - patch
     - patchelf
     - unzip
+    {{ this.source_tools() | indent(4) }}
   host:
     - python {{ python }}
     - pip
+    {{ this.source_libraries() | indent(4) }}
   run:
     - python
     {{ this.tensorflow() | indent(4) }}

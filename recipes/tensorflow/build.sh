@@ -3,5 +3,5 @@ set -euo pipefail
 # shellcheck source=recipes/_shared/wheel.sh
 source "${RECIPE_DIR}/shared/wheel.sh"
 
-fetch_wheels
-extract_licenses tensorflow/include/LICENSE tensorflow/THIRD_PARTY_NOTICES.txt
+get_wheels
+extract_licenses tensorflow/include/LICENSE '*.dist-info/LICENSE' tensorflow/THIRD_PARTY_NOTICES.txt

@@ -4,6 +4,8 @@ Each file in etc/tensorflow/settings.d is a JSON object with any of these keys:
 
     when         variables, each with the values that switch the file on
     environment  variables to set. One that is already set is left alone
+    xla_flags    flags to add to XLA_FLAGS, in which $CONDA_PREFIX stands for this environment.
+                 One that is already there is left alone
     plugins      libraries to load, relative to site-packages
 """
 
@@ -11,17 +13,19 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import warnings
 from pathlib import Path
 
 SITE_PACKAGES = Path(__file__).parents[1]
+PREFIX = SITE_PACKAGES.joinpath("../../..").resolve()
 
 
 def apply(folder: Path | None = None) -> list[str]:
     """Sets the variables, and returns the plug-ins to load once TensorFlow itself has loaded."""
-    folder = folder or SITE_PACKAGES / "../../../etc/tensorflow/settings.d"
+    folder = folder or PREFIX / "etc/tensorflow/settings.d"
     plugins = []
-    for path in sorted(folder.resolve().glob("*.json")):
+    for path in sorted(folder.glob("*.json")):
         try:
             plugins += _apply(json.loads(path.read_bytes()))
         except (OSError, ValueError, TypeError, AttributeError) as error:
@@ -37,4 +41,15 @@ def _apply(settings: dict[str, dict[str, object]]) -> list[str]:
     plugins = [str(SITE_PACKAGES / plugin) for plugin in settings.get("plugins", [])]
     for name, value in settings.get("environment", {}).items():
         os.environ.setdefault(name, str(value))
+    for name, value in settings.get("xla_flags", {}).items():
+        _add_xla_flag(name, value if isinstance(value, str) else json.dumps(value))
     return plugins
+
+
+def _add_xla_flag(name: str, value: str) -> None:
+    flags = os.environ.get("XLA_FLAGS", "").strip()
+    names_a_file = flags and not flags.startswith("-")
+    if not names_a_file and f"--{name}=" not in flags:
+        # XLA takes a value in double quotes, with a backslash before either of these.
+        text = re.sub(r'["\\]', r"\\\g<0>", value.replace("$CONDA_PREFIX", str(PREFIX)))
+        os.environ["XLA_FLAGS"] = f'{flags} --{name}="{text}"'.strip()

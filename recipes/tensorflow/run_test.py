@@ -1,16 +1,18 @@
 """Runs real ops and checks their numbers, because a broken TensorFlow still imports."""
 
-import importlib
+import importlib.util
+import json
 import mmap
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
 
 import numpy as np
-import tensorflow as tf
 
-PACKAGE = Path(tf.__file__).parent
+FLAVOR = re.match(r"(.*?)_(wheel|source)_", os.environ["PKG_BUILD_STRING"])[1]
+PACKAGE = Path(importlib.util.find_spec("tensorflow").origin).parent
 RANDOM = np.random.default_rng(0)
 
 
@@ -19,13 +21,29 @@ def test_version():
 
 
 def test_device_support_matches_the_flavor():
-    flavor = os.environ["PKG_BUILD_STRING"].split("_")[0]
-    assert tf.test.is_built_with_cuda() == (flavor == "cuda")
-    assert tf.test.is_built_with_rocm() == (flavor == "rocm")
+    assert tf.test.is_built_with_cuda() == FLAVOR.startswith("cuda")
+    assert tf.test.is_built_with_rocm() == (FLAVOR == "rocm")
+    assert tf.sysconfig.get_build_info()["is_tensorrt_build"] or FLAVOR != "cuda_trt"
+
+
+def test_it_was_compiled_for_the_flavors_instructions():
+    # TensorFlow lists those that the CPU has and that it was not compiled for.
+    if wanted := {"avx2": "AVX2", "avx512": "AVX512F"}.get(FLAVOR):
+        command = [sys.executable, "-c", "import tensorflow as tf; tf.add(1, 1)"]
+        loud = {**os.environ, "TF_CPP_MIN_LOG_LEVEL": "0"}
+        said = subprocess.check_output(command, env=loud, stderr=subprocess.STDOUT, text=True)
+        unused = re.findall(r"To enable the following instructions:(.*?),", said)
+        assert wanted not in " ".join(unused).split(), f"this wheel is not compiled for {wanted}"
+
+
+def test_cuda_comes_from_the_environment():
+    if FLAVOR.startswith("cuda"):
+        subprocess.run([sys.executable, "check_cuda.py"], check=True)
 
 
 def test_matmul_with_and_without_xla():
     a, b = RANDOM.standard_normal((2, 64, 64), dtype=np.float32)
+    tf.config.experimental.enable_tensor_float_32_execution(False)  # on a GPU
     np.testing.assert_allclose(tf.matmul(a, b), a @ b, atol=1e-4)
     np.testing.assert_allclose(tf.function(tf.matmul, jit_compile=True)(a, b), a @ b, atol=1e-4)
 
@@ -67,11 +85,25 @@ def test_every_native_module_imports():
         importlib.import_module(".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts))
 
 
-def test_pip_sees_no_conflict():
-    subprocess.run([sys.executable, "-m", "pip", "check"], check=True)
+def what_this_machine_lacks():
+    levels = Path(sys.prefix).glob("conda-meta/tensorsmith-cpu-level-*.json")
+    for level in (json.loads(path.read_text())["version"] for path in levels):
+        flag = {"2": "sse4_2", "3": "avx2", "4": "avx512vl"}[level]
+        if flag not in Path("/proc/cpuinfo").read_text().split():
+            return flag
+    if FLAVOR == "rocm":
+        library = Path(sys.prefix, "lib/libtensorflow_cc.so.2")
+        links = subprocess.check_output(["ldd", library], text=True)
+        return ", ".join(sorted(set(re.findall(r"(\S+) => not found", links))))
+    return None
 
 
-for name, test in list(globals().items()):
-    if name.startswith("test_"):
-        print(name, flush=True)
-        test()
+subprocess.run([sys.executable, "-m", "pip", "check"], check=True)
+if lacking := what_this_machine_lacks():
+    print(f"warning: TensorFlow was installed but not run, as this machine lacks {lacking}")
+else:
+    tf = importlib.import_module("tensorflow")
+    for name, test in list(globals().items()):
+        if name.startswith("test_"):
+            print(name, flush=True)
+            test()

@@ -62,18 +62,6 @@ outputs:
         - test/*
       script: run_test.py
 
-  {% if "cpu_level" in this.pins %}
-  # One build for each CPU's name, so that the solver can tell what a machine can run.
-  - name: tensorsmith-cpu-level
-    version: "{{ this.pins.cpu_levels.get(cpu_name, 0) }}"
-    build:
-      number: {{ this.revision }}
-      string: {{ cpu_name }}_h{{ this.digest }}_{{ this.revision }}
-    requirements:
-      run:
-        - __archspec 1.* {{ cpu_name }}
-  {% endif %}
-
 about:
   home: https://openxla.org/xla/tf2xla/tfcompile
   license: Apache-2.0

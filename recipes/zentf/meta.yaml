@@ -1,34 +1,67 @@
 {% import "shared/this.j2" as this %}
+{% set version = this.pins.version %}
 
 package:
-  name: zentf
-  version: {{ this.pins.version }}
+  name: zentf-split
+  version: {{ version }}
 
+# build.sh gets a wheel, and the install scripts make conda packages of it.
 build:
   number: {{ this.number }}
-  string: {{ this.string }}
-  {{ this.wheel_build() | indent(2) }}
+  {{ this.script_env() | indent(2) }}
 
 requirements:
   build:
-    - gcc_impl_linux-64 13.*
-    - sysroot_linux-64 2.17.*
-    - patch
-    - patchelf
+    - unzip
+    {{ this.source_tools() | indent(4) }}
   host:
     - python {{ python }}
     - pip
-  run:
-    - python
-    - libgomp
-    {{ this.tensorflow() | indent(4) }}
-    {{ this.runtime() | indent(4) }}
+    {{ this.source_libraries() | indent(4) }}
 
-test:
-  requires:
-    - pip
-  commands:
-    - pip check
+outputs:
+  # For Python.
+  - name: zentf
+    script: install.sh
+    build:
+      number: {{ this.number }}
+      string: {{ this.string }}
+      {{ this.wheel_build() | indent(6) }}
+    requirements:
+      build:
+        - patch
+      host:
+        - python {{ python }}
+        - pip
+      run:
+        - python
+        - libzentf =={{ version }} {{ this.string }}
+        {{ this.tensorflow() | indent(8) }}
+        {{ this.listed(this.pins.requires) | indent(8) }}
+    test:
+      requires:
+        - pip
+      script: run_test.py
+
+  # The plug-in. C++ and Java load it too, with no Python.
+  - name: libzentf
+    script: install_plugin.sh
+    build:
+      number: {{ this.number }}
+      string: {{ this.string }}
+      {{ this.wheel_build() | indent(6) }}
+    requirements:
+      build:
+        - gcc_impl_linux-64 13.*
+        - sysroot_linux-64 2.17.*
+        - patchelf
+        - python >=3.9
+        - unzip
+      run:
+        - libgomp
+        - libtensorflow =={{ this.tf }}
+        - tensorflow-abi =={{ this.abi }}
+        {{ this.machine(gcc=14 if this.origin == "source" else 13) | indent(8) }}
 
 about:
   home: https://www.amd.com/en/developer/zendnn.html
@@ -45,6 +78,7 @@ about:
   dev_url: https://github.com/amd/ZenDNN-tensorflow-plugin
 
 extra:
+  feedstock-name: zentf
   recipe-maintainers:
     - tensorsmith
   # conda-build varies only the keys that a recipe spells out.

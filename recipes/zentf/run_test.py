@@ -85,5 +85,6 @@ if os.environ.get("TF_ENABLE_ZENDNN_OPTS") == "1":
     run_all("on_")
 else:
     run_all("off_")
+    subprocess.run([sys.executable, "-m", "pip", "check"], check=True)
     switched_on = {**os.environ, "TF_ENABLE_ZENDNN_OPTS": "1"}
     subprocess.run([sys.executable, __file__], env=switched_on, check=True)

@@ -27,7 +27,7 @@ def test_zentf_does_nothing_until_it_is_switched_on(folder, switch):
 def test_zentf_switched_on_loads_and_turns_onednn_off(folder, value):
     os.environ["TF_ENABLE_ZENDNN_OPTS"] = value
     (plugin,) = settings.apply(folder)
-    assert plugin.endswith("zentf/lib/libzentf.so")
+    assert plugin.endswith("/../../libzentf.so")
     assert os.environ["TF_ENABLE_ONEDNN_OPTS"] == "0"
 
 

@@ -7,7 +7,15 @@ from tensorsmith.errors import Refused
 def test_a_password_moves_from_the_url_to_a_header():
     assert remote_flags("https://me:p%40ss@cache.example:8443/team/", None) == [
         "--remote_cache=https://cache.example:8443/team",
-        "--remote_header=Authorization=Basic bWU6cEBzcw==",
+        "--remote_cache_header=Authorization=Basic bWU6cEBzcw==",
+    ]
+
+
+def test_each_server_gets_only_its_own_password():
+    flags = remote_flags("grpcs://a:b@cache.example", "grpcs://c:d@farm.example")
+    assert [flag for flag in flags if "header" in flag] == [
+        "--remote_cache_header=Authorization=Basic YTpi",
+        "--remote_exec_header=Authorization=Basic Yzpk",
     ]
 
 

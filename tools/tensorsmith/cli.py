@@ -4,15 +4,20 @@ import json
 import shlex
 import signal
 import sys
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from tensorsmith import __version__, console
+from tensorsmith.build.plan import Plan, make_plan
 from tensorsmith.build.remote import user_bazelrc
+from tensorsmith.channel.folder import Channel
 from tensorsmith.errors import Failed, TensorsmithError
+from tensorsmith.inputs.options import Options, source_options
+from tensorsmith.inputs.tensorrt import read_tensorrt
+from tensorsmith.inputs.wheel import read_wheel
 from tensorsmith.matrix import selection
 from tensorsmith.matrix.model import AXES, Build, Matrix
 from tensorsmith.project import Project
@@ -43,6 +48,47 @@ Flavors = Annotated[list[str] | None, _axis("How the code is compiled, such as c
 Pythons = Annotated[list[str] | None, _axis("Python, such as 3.12", "VERSION")]
 Origins = Annotated[list[str] | None, _axis("Where the code comes from: wheel or source", "ORIGIN")]
 ChannelDir = Annotated[Path, typer.Option(metavar="DIR", help="The channel's folder.")]
+OWN = "Your own inputs"
+OwnWheel = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="FILE",
+        rich_help_panel=OWN,
+        help="A TensorFlow wheel to package in place of upstream's.",
+    ),
+]
+Archive = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="FILE",
+        rich_help_panel=OWN,
+        help="The TensorRT .tar.gz file that you downloaded from NVIDIA.",
+    ),
+]
+Source = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="DIR",
+        rich_help_panel=OWN,
+        help="A checkout or fork to build from. It is left untouched.",
+    ),
+]
+Patches = Annotated[
+    list[Path] | None,
+    typer.Option(
+        metavar="FILE",
+        rich_help_panel=OWN,
+        help="A patch for the source, applied after ours. May repeat.",
+    ),
+]
+GpuArchs = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="LIST",
+        rich_help_panel=OWN,
+        help="The GPUs to compile for, such as sm_80,compute_90 or gfx90a.",
+    ),
+]
 
 
 def _print_version(asked: bool) -> None:
@@ -68,6 +114,11 @@ def build(
     python: Pythons = None,
     origin: Origins = None,
     channel: ChannelDir = Path("channel"),
+    wheel: OwnWheel = None,
+    archive: Archive = None,
+    source: Source = None,
+    patch: Patches = None,
+    gpu_arch: GpuArchs = None,
     remote_cache: Annotated[
         str | None, typer.Option(metavar="URL", help="A server that shares Bazel's results.")
     ] = None,
@@ -81,22 +132,17 @@ def build(
     """
     project = Project.find()
     request = _request(project.matrix, tf, flavor, python, origin)
-    if recipes:
-        builds = selection.select(project.matrix, recipes, request)
-    else:
-        builds = selection.select_line(project.matrix, request)
     bazelrc = user_bazelrc(remote_cache, remote_executor)
-    for text in selection.notes(project.matrix, builds, request, recipes or []):
-        console.note(text)
-    for path in generated.rerender(project):
-        console.note(f"Rerendered {path.relative_to(project.root)}")
+    folder = Channel(channel.expanduser().resolve())
+    options = source_options(recipes or [], source, patch or [], gpu_arch or [])
+    options = replace(options, wheel=read_wheel(wheel) if wheel else None)
+    plan = _plan(project, recipes or [], request, folder, options, archive)
 
     from tensorsmith.build.builder import Builder
     from tensorsmith.build.summary import print_summary
-    from tensorsmith.channel.folder import Channel
 
-    builder = Builder(project, Channel(channel.expanduser().resolve()), bazelrc)
-    results = builder.build_all(selection.with_needs(project.matrix, builds))
+    builder = Builder(project, folder, bazelrc, plan.options)
+    results = builder.build_all(plan.builds)
     print_summary(results, builder.channel.root)
     sys.stdout.flush()
     for result in results:
@@ -125,7 +171,7 @@ def matrix(
 
     def command(build: Build) -> str:
         local = str(channel) if channel.is_absolute() else f"./{channel}"
-        needs = [local] if project.matrix.recipes[build.recipe].needs else []
+        needs = [local] if project.matrix.needs(build) else []
         return shlex.join(mambabuild(build.recipe, build.variant, [*needs, "conda-forge"]))
 
     if as_json:
@@ -149,6 +195,24 @@ def run(command: Annotated[list[str], typer.Argument(metavar="COMMAND")]) -> Non
     from tensorsmith.toolchain.environment import Toolchain
 
     process.become(command, Toolchain.ready().environment)
+
+
+def _plan(
+    project: Project,
+    recipes: list[str],
+    request: selection.Request,
+    channel: Channel,
+    options: Options,
+    archive: Path | None,
+) -> Plan:
+    """Also says what the selection implies, and brings the generated files up to date."""
+    options = replace(options, archive=read_tensorrt(archive) if archive else None)
+    plan = make_plan(project.matrix, recipes, request, options, channel.versions("tensorrt"))
+    for text in plan.notes:
+        console.note(text)
+    for path in generated.rerender(project):
+        console.note(f"Rerendered {path.relative_to(project.root)}")
+    return plan
 
 
 def _request(matrix: Matrix, *options: list[str] | None) -> selection.Request:

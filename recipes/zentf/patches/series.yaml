@@ -1,3 +1,3 @@
 # The patches of each origin and line, in order. A wheel's apply to site-packages.
 wheel:
-  2.20.0: []
+source:

@@ -3,7 +3,7 @@
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cache, partial
 from pathlib import Path
@@ -19,11 +19,12 @@ from tensorsmith.build.revision import revision_of
 from tensorsmith.channel.folder import Channel
 from tensorsmith.channel.libraries import check_libraries
 from tensorsmith.errors import Failed
+from tensorsmith.inputs.options import Options
 from tensorsmith.matrix.model import Build
 from tensorsmith.project import Project, cache_dir
 from tensorsmith.recipes.command import mambabuild
-from tensorsmith.recipes.outputs import Package, outputs
-from tensorsmith.recipes.rerender import wheel_pins
+from tensorsmith.recipes.outputs import Package, outputs, rendered
+from tensorsmith.recipes.pins import wheel_pins
 from tensorsmith.toolchain import conda_forge
 from tensorsmith.toolchain.environment import Toolchain, forget_packages
 
@@ -37,6 +38,7 @@ class Result:
     package: Package  # the recipe's first
     seconds: float | None = None
     error: Failed | None = None
+    install: str | None = None  # the package that people ask for, if not the recipe's name
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,12 @@ class Job:
     revision: int
     packages: list[Package]
     is_done: bool
+    install: str | None
+
+    def result(
+        self, status: Status, seconds: float | None = None, error: Failed | None = None
+    ) -> Result:
+        return Result(self.build, status, self.packages[0], seconds, error, self.install)
 
 
 @dataclass(frozen=True)
@@ -52,22 +60,23 @@ class Builder:
     project: Project
     channel: Channel
     bazelrc: str = ""  # the user's flags for Bazel
+    options: Options = field(default_factory=Options)
 
     def build_all(self, plan: Sequence[Build]) -> list[Result]:
         """Builds what the channel lacks, and stops at the first failure."""
         self.channel.repair_index()
         jobs = [self._job(build) for build in plan]  # so a broken recipe is refused at once
         if all(job.is_done for job in jobs):
-            return [Result(job.build, "up to date", job.packages[0]) for job in jobs]
+            return [job.result("up to date") for job in jobs]
         results: list[Result] = []
         with _sole_use_of_cache():
             try:
                 for position, build in enumerate(plan, start=1):
-                    job = self._job(build)  # anew, as another run may have done it meanwhile
+                    job = self._job(build)  # anew: it may have been built or edited meanwhile
                     if job.is_done:
-                        results.append(Result(build, "up to date", job.packages[0]))
+                        results.append(job.result("up to date"))
                     elif any(result.error for result in results):
-                        results.append(Result(build, "not started", job.packages[0]))
+                        results.append(job.result("not started"))
                     else:
                         results.append(self._attempt(job, f"[{position}/{len(plan)}] {build}"))
             finally:
@@ -75,11 +84,16 @@ class Builder:
         return results
 
     def _job(self, build: Build) -> Job:
-        packages = cache(partial(outputs, self.project.recipe_dir(build.recipe), build))
+        folder, options = self.project.recipe_dir(build.recipe), self._options(build)
+        packages = cache(partial(outputs, folder, build, options=options))
         present = self.channel.packages()
         revision = revision_of(packages, present)
         is_done = all(str(package) in present for package in packages(revision))
-        return Job(build, revision, packages(revision), is_done)
+        extra = rendered(folder, build.variant | options)[0].get("extra") or {}
+        return Job(build, revision, packages(revision), is_done, extra.get("install"))
+
+    def _options(self, build: Build) -> dict[str, str]:
+        return self.options.variant(self.project.matrix, build)
 
     def _attempt(self, job: Job, title: str) -> Result:
         path = cache_dir() / "logs" / f"{job.build}-{datetime.now():%Y%m%d-%H%M%S}.log"
@@ -95,11 +109,11 @@ class Builder:
                     f"{job.build} failed while {progress.phase}: {failure.cause}",
                     f"{failure.remedy}\nNothing of it entered the channel. The log: {path}".strip(),
                 )
-                return Result(job.build, "failed", job.packages[0], progress.seconds, error)
-        return Result(job.build, "built", job.packages[0], progress.seconds)
+                return job.result("failed", progress.seconds, error)
+        return job.result("built", progress.seconds)
 
     def _build(self, job: Job, work: Path, log: TextIO, progress: BuildProgress) -> None:
-        build = job.build
+        build, matrix, options = job.build, self.project.matrix, self._options(job.build)
         progress.enter("setting up the toolchain")
         environment = Toolchain.ready().environment | {"PYTHONUNBUFFERED": "1"}
         environment |= write_bazelrc(self.bazelrc, work / "remote.bazelrc")
@@ -113,7 +127,7 @@ class Builder:
                 raise failure_in(log)
 
         # The recipe can fetch too, but conda-build hides the user's PIP_* variables from it.
-        if pins := wheel_pins(self.project.matrix, build):
+        if "wheel_file" not in options and (pins := wheel_pins(matrix, build)):
             progress.enter("fetching wheels")
             script = self.project.recipe_dir(build.recipe) / "shared" / "fetch_wheels.py"
             run("python", script, f"--cache={cache_dir()}/wheels", *pins)
@@ -121,13 +135,14 @@ class Builder:
         # boa breaks on a space in a path, and leaves a package that failed where it built it.
         # So it sees the channel through a link, and builds into a channel of its own.
         staging, local = Channel(work / "staging"), []
-        if self.project.matrix.recipes[build.recipe].needs:
+        if matrix.needs(build):
             local.append(work / "channel")
             local[0].symlink_to(self.channel.root)
         channels = [*(folder.as_uri() for folder in local), conda_forge.location()]
         progress.enter("rendering and solving")
+        variant = build.variant | options | {"revision": str(job.revision)}
         run(
-            *mambabuild(build.recipe, build.variant | {"revision": str(job.revision)}, channels),
+            *mambabuild(build.recipe, variant, channels),
             *("--croot", work / "root", "--output-folder", staging.root),
         )
 
@@ -138,8 +153,12 @@ class Builder:
                 f"conda-build made {sorted(staged)}, not {sorted(map(str, job.packages))}",
                 "If the recipe was edited during the build, build again.",
             )
+        # With no driver, an extension is checked beside a CPU build, which is far smaller.
+        is_for_cuda = matrix.device(build) == "cuda" or build.recipe == "tensorrt"
+        machine = conda_forge.ANY_MACHINE if is_for_cuda else conda_forge.NO_DRIVER
         for package in job.packages:
-            check_libraries(package, staged[str(package)], [staging.root, *local], work / "check")
+            folders = [staging.root, *local]
+            check_libraries(package, staged[str(package)], folders, work / "check", machine)
         progress.enter("adding to the channel")
         self.channel.add([staged[str(package)] for package in job.packages])
 

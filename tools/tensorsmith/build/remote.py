@@ -14,6 +14,7 @@ from urllib.parse import unquote, urlsplit
 from tensorsmith.errors import Refused
 
 SCHEMES = {"cache": ("grpc", "grpcs", "http", "https"), "executor": ("grpc", "grpcs")}
+OWN_HEADER = {"cache": "--remote_cache_header", "executor": "--remote_exec_header"}
 # Actions in flight on an executor. Local ones stay within this machine's cores and memory.
 REMOTE_JOBS = 64
 
@@ -67,9 +68,9 @@ def _server(kind: str, url: str | None) -> list[str]:
     flags = [f"--remote_{kind}={parts.scheme}://{address}{parts.path.rstrip('/')}"]
     if credentials:
         pair = f"{unquote(parts.username or '')}:{unquote(parts.password or '')}"
-        flags.append(
-            f"--remote_header=Authorization=Basic {base64.b64encode(pair.encode()).decode()}"
-        )
+        # Not --remote_header, which would give each server the other's password.
+        header = f"Authorization=Basic {base64.b64encode(pair.encode()).decode()}"
+        flags.append(f"{OWN_HEADER[kind]}={header}")
     return flags
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection
 
 from tensorsmith.errors import Refused
 from tensorsmith.recipes.outputs import DIGEST_AND_NUMBER, Package
-from tensorsmith.recipes.rerender import REVISIONS
+from tensorsmith.recipes.pins import REVISIONS
 
 
 def revision_of(outputs: Callable[[int], list[Package]], present: Collection[str]) -> int:
@@ -13,9 +13,10 @@ def revision_of(outputs: Callable[[int], list[Package]], present: Collection[str
 
     An older revision with the right digest will not do: the solver would pass it over.
     """
-    series = re.sub(f"{DIGEST_AND_NUMBER}$", "", str(outputs(0)[0]))
+    series, first, _ = re.split(f"{DIGEST_AND_NUMBER}$", str(outputs(0)[0]))
     pattern = re.compile(re.escape(series) + DIGEST_AND_NUMBER)
-    taken = [int(match[1]) % REVISIONS for stem in present if (match := pattern.fullmatch(stem))]
+    numbers = (int(match[1]) for stem in present if (match := pattern.fullmatch(stem)))
+    taken = [(number - int(first)) % REVISIONS for number in numbers]
     if not taken:
         return 0
     newest = max(taken)

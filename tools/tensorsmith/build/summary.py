@@ -1,7 +1,7 @@
 """What `build` ends with: a table of results, and how to install them."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from tensorsmith import console
@@ -23,18 +23,31 @@ def print_summary(results: Sequence[Result], channel: Path) -> None:
             for result in results
         ),
     )
-    if commands := install_commands([r.build for r in results if _is_in_channel(r)], channel):
+    done = [result for result in results if _is_in_channel(result)]
+    names = {result.build: result.install for result in done if result.install is not None}
+    if commands := install_commands([result.build for result in done], channel, names):
         print("\nInstall with:", *commands, sep="\n  ")
+    if any(result.build.recipe == "tensorrt" for result in done):
+        print("\nThe tensorrt package is not for redistribution: see NVIDIA's licence.")
 
 
-def install_commands(builds: Sequence[Build], channel: Path) -> list[str]:
-    """One command for each line and Python, as only those packages fit in one environment."""
+def install_commands(
+    builds: Sequence[Build], channel: Path, names: Mapping[Build, str] | None = None
+) -> list[str]:
+    """One command for each line, Python and device, as only those packages fit in one environment.
+
+    `names` gives the package to ask for where it is not the recipe's name: "" for none.
+    """
     start = ["conda", "install", "--override-channels", "-c", str(channel), "-c", "conda-forge"]
+    wanted = {b: name for b in builds if (name := (names or {}).get(b, b.recipe))}
     commands = []
-    for lead in {(b.tf, b.python): b for b in builds if b.python}.values():
-        first, *rest = dict.fromkeys(build.recipe for build in builds if serves(build, lead))
-        commands.append(shlex.join([*start, f"python={lead.python}", f"{first}={lead.tf}", *rest]))
-    return commands
+    for lead in (build for build in wanted if build.python):
+        group = [b for b in wanted if b.tf == lead.tf and serves(b, lead)]
+        if lead.recipe == group[0].recipe:
+            first = f"{wanted[lead]}={lead.tf}" if lead.tf else wanted[lead]
+            rest = dict.fromkeys(wanted[b] for b in group if b.recipe != lead.recipe)
+            commands.append(shlex.join([*start, f"python={lead.python}", first, *rest]))
+    return list(dict.fromkeys(commands))
 
 
 def _is_in_channel(result: Result) -> bool:

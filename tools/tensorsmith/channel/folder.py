@@ -1,16 +1,16 @@
-"""A channel on disk. Files only ever join it, whole, and the index follows them."""
+"""A channel on disk. Files only ever join it, whole, and the index follows them.
 
-import asyncio
+What only writing needs is imported there, so that a request is refused at once.
+"""
+
 import json
 import shutil
 import tarfile
 import zipfile
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
-
-from filelock import FileLock
-from rattler.index import index_fs
 
 from tensorsmith.errors import Failed, Refused
 
@@ -41,6 +41,10 @@ class Channel:
             for path in (self.root / subdir).glob(f"*{suffix}")
         }
 
+    def versions(self, name: str) -> list[str]:
+        stems = (stem.rsplit("-", 2) for stem in self.packages())
+        return sorted({stem[1] for stem in stems if stem[0] == name and stem[1:]})
+
     def add(self, files: Sequence[Path]) -> None:
         """Copies packages in from the same subdirs of another channel."""
         with self._lock():
@@ -68,7 +72,9 @@ class Channel:
             with self._lock():
                 self._index()
 
-    def _lock(self) -> FileLock:
+    def _lock(self) -> AbstractContextManager[object]:
+        from filelock import FileLock
+
         self.root.mkdir(parents=True, exist_ok=True)
         return FileLock(self.root / ".lock")
 
@@ -86,6 +92,10 @@ class Channel:
         return [folder / name for name in names]
 
     def _index(self) -> None:
+        import asyncio
+
+        from rattler.index import index_fs
+
         for path in set(self.packages().values()) - self._indexed():
             if not (zipfile.is_zipfile if path.suffix == ".conda" else tarfile.is_tarfile)(path):
                 raise Failed(f"{path} is damaged", "Take it out of the channel, and build again.")

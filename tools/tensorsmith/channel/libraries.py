@@ -5,7 +5,7 @@ conda-build's check of this takes minutes on TensorFlow. This one reads only dyn
 
 import json
 import os
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatch
 from pathlib import Path
@@ -34,12 +34,18 @@ class Links:
     run_path: tuple[str, ...]
 
 
-def check_libraries(package: Package, file: Path, channels: Sequence[Path], prefix: Path) -> None:
+def check_libraries(
+    package: Package,
+    file: Path,
+    channels: Sequence[Path],
+    prefix: Path,
+    machine: Mapping[str, tuple[str, str]] = conda_forge.ANY_MACHINE,
+) -> None:
     """Installs the package in `prefix` with its dependencies and nothing else, and checks it."""
     files = [Path(entry.relative_path) for entry in PathsJson.from_package_archive(file).paths]
     if not files:
         return
-    conda_forge.install(conda_forge.solve([package.spec], channels), prefix)
+    conda_forge.install(conda_forge.solve([package.spec], channels, machine), prefix)
     record = json.loads((prefix / "conda-meta" / f"{package}.json").read_bytes())
     optional = _optional_libraries(Path(record["extracted_package_dir"]))
     problems = list(unresolved(prefix, map(Path, record["files"]), optional))

@@ -20,6 +20,7 @@ from tensorsmith.errors import Refused
 
 MAX_BYTES = 256 * 1024
 MAX_MERGE_DEPTH = 4
+MAX_ITEMS = 1000
 
 
 def suggestion(word: str, choices: Collection[str]) -> str:
@@ -71,6 +72,11 @@ class Node:
             raise self.mistake(f"{self.text()!r} is not valid here", f"Write {example}.")
         return self.word()
 
+    def verbatim(self, pattern: str, example: str) -> str:
+        """For a value whose letter case matters."""
+        self.matching(pattern, example)
+        return self.text()
+
     def choice(self, noun: str, choices: Collection[str]) -> str:
         if self.word() not in choices:
             raise self.mistake(f"unknown {noun} {self.text()!r}", suggestion(self.word(), choices))
@@ -79,12 +85,20 @@ class Node:
     def flag(self) -> bool:
         return self.choice("answer", ("true", "false", "yes", "no")) in ("true", "yes")
 
-    def items(self) -> list["Node"]:
-        """The items of a list. One value counts as a list of one."""
+    def items(self, depth: int = 0) -> list["Node"]:
+        """The items of a list, and of lists within it. One value counts as a list of one."""
         if self.is_mapping:
             raise self.mistake(f"{self.label} must be a list", "Start each item with '- '.")
         if isinstance(self.yaml, SequenceNode):
-            return [Node(item, self.file, f"an item of {self.label}") for item in self.yaml.value]
+            if depth > MAX_MERGE_DEPTH:
+                raise self.mistake("this list holds itself, or nests too deeply", "Write it out.")
+            found: list[Node] = []
+            for item in self.yaml.value:
+                node = Node(item, self.file, self.label if depth else f"an item of {self.label}")
+                found += node.items(depth + 1) if isinstance(item, SequenceNode) else [node]
+                if len(found) > MAX_ITEMS:
+                    raise self.mistake(f"this list has over {MAX_ITEMS} items", "Shorten it.")
+            return found
         return [] if self.is_empty else [self]
 
     def pairs(self, depth: int = 0) -> list[tuple["Node", "Node"]]:

@@ -1,5 +1,6 @@
 """Turns matrix.yaml into a Matrix, and refuses any mistake in it."""
 
+import re
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
@@ -7,11 +8,30 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.version import Version
 
 from tensorsmith.matrix.document import Node, read_document
+from tensorsmith.matrix.forms import (
+    COMPILER,
+    CPU,
+    FLAG,
+    GPU,
+    HOURS,
+    LABEL,
+    MARCH,
+    NAME,
+    NUMBER,
+    PYTHON,
+    REQUIREMENT,
+    SHA256,
+    SHA512,
+    URL,
+    VERSION,
+)
 from tensorsmith.matrix.model import (
     AXES,
     AXIS_NOUNS,
+    CPU_LEVEL,
     DEVICES,
     ORIGINS,
+    Archive,
     Axis,
     Flavor,
     Line,
@@ -19,24 +39,18 @@ from tensorsmith.matrix.model import (
     Recipe,
     Refusal,
     Release,
+    Source,
     Wheel,
 )
 
 FORMAT = "1"
 
-# Values end up in Jinja, YAML and shell, so each kind is held to the characters that it needs.
-NAME = r"[a-z0-9][a-z0-9_.-]{0,63}", "a name of letters, digits and dashes"
-VERSION = r"\d{1,9}(\.\d{1,9}){1,4}(\.?(rc|post)\d{1,4})?", "a version, such as 2.20.0"
-PYTHON = r"3\.\d{1,2}", "a Python version, such as 3.11"
-CPU = r"\w{1,32}", "a CPU's name as `conda info` gives it, such as zen3"
-MARCH = r"x86-64(-v[234])?", "an x86-64 level: x86-64, x86-64-v2, x86-64-v3 or x86-64-v4"
-GPU = r"(sm_|compute_|gfx)[0-9a-z]{2,5}", "a GPU target, such as sm_80, compute_90 or gfx90a"
-NUMBER = r"\d{1,2}", "a whole number from 0 to 99"
-SHA256 = r"[0-9a-f]{64}", "a SHA-256 checksum: 64 hexadecimal digits"
-_BOUND = r"(==|!=|>=|<=|~=|>|<)?[\d*][\w.*]*"
-REQUIREMENT = (
-    rf"\w[\w.-]*( +{_BOUND}([,|]{_BOUND})*( +[\w.*]+)?)?",
-    "a conda requirement with one space after the name, such as 'numpy >=1.26,<3'",
+CPU_LEVEL_RECIPE = Recipe(
+    axes=("origin",),
+    origins={"wheel": (None,)},
+    needs=(),
+    releases={"1": Release("1", glibc="2.17", requires=(), host=(), wheels=())},
+    default=False,
 )
 
 Values = Mapping[Axis, tuple[str, ...]]
@@ -48,7 +62,8 @@ def load_matrix(path: Path) -> Matrix:
     top = document.fields(
         "format", "defaults", "flavors", "lines", "recipes", optional=["cpu_levels", "refusals"]
     )
-    flavors = {name.matching(*NAME): _flavor(node) for name, node in top["flavors"].pairs()}
+    names = [name.matching(*NAME) for name, _ in top["recipes"].pairs()]
+    flavors = {name.matching(*NAME): _flavor(node, names) for name, node in top["flavors"].pairs()}
     lines = {name.matching(*VERSION): _line(node) for name, node in top["lines"].pairs()}
     values: Values = {
         "tf": tuple(sorted(lines, key=Version)),
@@ -61,6 +76,8 @@ def load_matrix(path: Path) -> Matrix:
         recipes[name.matching(*NAME)] = _recipe(node, values, earlier=list(recipes))
     if not recipes:
         raise top["recipes"].mistake("there is no recipe", "List at least one.")
+    if "cpu_levels" in top:
+        recipes = {CPU_LEVEL: CPU_LEVEL_RECIPE} | recipes
     defaults = top["defaults"].fields(*AXES)
     matrix = Matrix(
         defaults={axis: _value(defaults[axis], axis, values) for axis in AXES},
@@ -76,6 +93,12 @@ def load_matrix(path: Path) -> Matrix:
         refusals=tuple(_refusal(node, values, recipes) for node in _items(top, "refusals")),
     )
     for name, _ in top["recipes"].pairs():
+        earlier = list(recipes)[: list(recipes).index(name.word())]
+        for flavor in {f for listed in recipes[name.word()].origins.values() for f in listed if f}:
+            if later := set(flavors[flavor].needs) - set(earlier):
+                raise name.mistake(
+                    f"flavor {flavor} of {name.word()} needs {min(later)}", "List that one first."
+                )
         if not matrix.builds[name.word()]:
             raise name.mistake(
                 f"no build of {name.word()} can exist",
@@ -102,13 +125,14 @@ def _value(node: Node, axis: Axis, values: Values) -> str:
     return node.choice(AXIS_NOUNS[axis], values[axis])
 
 
-def _flavor(node: Node) -> Flavor:
-    fields = node.fields("device", "rank", "march", optional=["gpu_archs"])
+def _flavor(node: Node, recipes: Collection[str]) -> Flavor:
+    fields = node.fields("device", "rank", "march", optional=["gpu_archs", "needs"])
     return Flavor(
         device=fields["device"].choice("device", DEVICES),
         rank=int(fields["rank"].matching(*NUMBER)),
         march=fields["march"].matching(*MARCH),
         gpu_archs=tuple(item.matching(*GPU) for item in _items(fields, "gpu_archs")),
+        needs=tuple(item.choice("recipe", recipes) for item in _items(fields, "needs")),
     )
 
 
@@ -121,8 +145,8 @@ def _line(node: Node) -> Line:
 def _recipe(node: Node, values: Values, earlier: Collection[str]) -> Recipe:
     fields = node.fields("axes", "origins", "releases", optional=["needs", "default"])
     named = {axis.choice("axis", AXES) for axis in fields["axes"].items()}
-    if not {"tf", "origin"} <= named:
-        raise fields["axes"].mistake("every recipe has the axes tf and origin", "Add them.")
+    if "origin" not in named:
+        raise fields["axes"].mistake("every recipe has the axis origin", "Add it.")
     origins: dict[str, tuple[str | None, ...]]
     if "flavor" in named:
         origins = {
@@ -138,27 +162,73 @@ def _recipe(node: Node, values: Values, earlier: Collection[str]) -> Recipe:
         origins=origins,
         needs=tuple(item.choice("earlier recipe", earlier) for item in _items(fields, "needs")),
         releases={
-            _value(line, "tf", values): _release(release, line.word(), values)
-            for line, release in fields["releases"].pairs()
+            _value(key, "tf", values) if "tf" in named else key.matching(*VERSION): _release(
+                release, key.word(), values
+            )
+            for key, release in fields["releases"].pairs()
         },
         default="default" not in fields or fields["default"].flag(),
     )
 
 
 def _release(node: Node, line: str, values: Values) -> Release:
-    fields = node.fields("glibc", optional=["version", "requires", "host", "wheels"])
+    fields = node.fields(
+        "glibc", optional=["version", "pythons", "requires", "cuda", "host", "wheels", "sources"]
+    )
     version = fields["version"].matching(*VERSION) if "version" in fields else line
     return Release(
         version=version,
         glibc=fields["glibc"].matching(*VERSION),
-        requires=tuple(item.matching(*REQUIREMENT) for item in _items(fields, "requires")),
-        host=tuple(item.matching(*REQUIREMENT) for item in _items(fields, "host")),
+        requires=_requirements(fields, "requires"),
+        host=_requirements(fields, "host"),
         wheels=tuple(_wheel(item, version, values) for item in _items(fields, "wheels")),
+        cuda=_requirements(fields, "cuda"),
+        sources=tuple(_source(item, values) for item in _items(fields, "sources")),
+        pythons=tuple(_value(item, "python", values) for item in _items(fields, "pythons")),
     )
 
 
+def _requirements(fields: Mapping[str, Node], key: str) -> tuple[str, ...]:
+    return tuple(item.matching(*REQUIREMENT) for item in _items(fields, key))
+
+
+def _source(node: Node, values: Values) -> Source:
+    fields = node.fields(
+        *("archives", "bazel", "targets", "core_hours"),
+        optional=["flavors", "flags", "build", "host", "glibc", "gpu_archs", "rocm"],
+    )
+    return Source(
+        flavors=tuple(_value(item, "flavor", values) for item in _items(fields, "flavors")),
+        archives=tuple(map(_archive, fields["archives"].items())),
+        bazel=fields["bazel"].matching(*VERSION),
+        targets=tuple(item.verbatim(*LABEL) for item in fields["targets"].items()),
+        flags=tuple(item.verbatim(*FLAG) for item in _items(fields, "flags")),
+        build=_requirements(fields, "build"),
+        host=_requirements(fields, "host"),
+        glibc=fields["glibc"].matching(*VERSION) if "glibc" in fields else None,
+        gpu_archs=tuple(item.matching(*GPU) for item in _items(fields, "gpu_archs")),
+        rocm=fields["rocm"].matching(*VERSION) if "rocm" in fields else None,
+        core_hours=int(fields["core_hours"].matching(*HOURS)),
+    )
+
+
+def _archive(node: Node) -> Archive:
+    fields = node.fields("url", optional=["sha256", "sha512", "unpinned", "folder"])
+    url = fields["url"].verbatim(*URL)
+    forms = {"sha256": SHA256, "sha512": SHA512}
+    checksum = next((fields[key].matching(*forms[key]) for key in forms if key in fields), None)
+    unpinned = not checksum and not re.search(r"/[0-9a-f]{40}\.", url)
+    if unpinned and not ("unpinned" in fields and fields["unpinned"].flag()):
+        raise node.mistake(
+            "this archive has no checksum, and its URL names no commit",
+            "Add its 'sha256:', or mark it 'unpinned: true'.",
+        )
+    folder = fields["folder"].matching(*NAME) if "folder" in fields else "source"
+    return Archive(url, checksum, folder, unpinned)
+
+
 def _wheel(node: Node, version: str, values: Values) -> Wheel:
-    fields = node.fields("name", "sha256", optional=["version", "flavor"])
+    fields = node.fields("name", "sha256", optional=["version", "flavor", "compiler"])
     return Wheel(
         name=fields["name"].matching(*NAME),
         version=fields["version"].matching(*VERSION) if "version" in fields else version,
@@ -167,6 +237,7 @@ def _wheel(node: Node, version: str, values: Values) -> Wheel:
             _value(python, "python", values): checksum.matching(*SHA256)
             for python, checksum in fields["sha256"].pairs()
         },
+        compiler=fields["compiler"].matching(*COMPILER) if "compiler" in fields else None,
     )
 
 

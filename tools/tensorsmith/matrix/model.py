@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import product
+from itertools import groupby, product
 from typing import Literal
 
 Axis = Literal["tf", "flavor", "python", "origin"]
@@ -17,6 +17,10 @@ AXIS_NOUNS: Mapping[Axis, str] = {
 # Both in the solver's order of preference, best last for origins and first for devices.
 ORIGINS = ("wheel", "source")
 DEVICES = ("cuda", "cpu", "rocm")
+# The recipe that turns `cpu_levels` into packages. matrix.yaml does not list it.
+CPU_LEVEL = "cpu-level"
+# The one recipe that can package a wheel that the user brings.
+TENSORFLOW = "tensorflow"
 
 
 @dataclass(frozen=True)
@@ -24,7 +28,7 @@ class Build:
     """One run of conda-build. An axis that the recipe lacks is None."""
 
     recipe: str
-    tf: str
+    tf: str | None
     flavor: str | None
     python: str | None
     origin: str
@@ -49,6 +53,7 @@ class Flavor:
     rank: int
     march: str
     gpu_archs: tuple[str, ...]
+    needs: tuple[str, ...] = ()  # recipes
 
 
 @dataclass(frozen=True)
@@ -63,6 +68,7 @@ class Wheel:
     version: str
     flavor: str | None
     sha256: Mapping[str, str]  # by Python
+    compiler: str | None = None  # where it is not the line's clang
 
     def python_for(self, build: Build) -> str | None:
         """The Python whose wheel a build takes, if it is pinned. With no such axis, the first."""
@@ -70,14 +76,45 @@ class Wheel:
 
 
 @dataclass(frozen=True)
+class Archive:
+    url: str
+    checksum: str | None  # SHA-256 or SHA-512
+    folder: str  # where it is unpacked
+    unpinned: bool  # nothing but a tag's name vouches for its contents
+
+
+@dataclass(frozen=True)
+class Source:
+    """How a release is built from source, in some of its flavors."""
+
+    flavors: tuple[str, ...]  # none stands for all
+    archives: tuple[Archive, ...]  # the tree comes first; with none, the user brings it
+    bazel: str
+    targets: tuple[str, ...]
+    flags: tuple[str, ...]
+    build: tuple[str, ...]  # more tools
+    host: tuple[str, ...]  # more libraries
+    glibc: str | None
+    gpu_archs: tuple[str, ...]  # in place of the flavor's
+    rocm: str | None  # the ROCm that it is written for
+    core_hours: int
+
+
+@dataclass(frozen=True)
 class Release:
-    """What a recipe packages for one TensorFlow line."""
+    """What a recipe packages for one TensorFlow line, or with no such axis, one version."""
 
     version: str
     glibc: str
     requires: tuple[str, ...]  # to run
     host: tuple[str, ...]  # to build against
     wheels: tuple[Wheel, ...]
+    cuda: tuple[str, ...] = ()  # what the CUDA flavors also need to run
+    sources: tuple[Source, ...] = ()
+    pythons: tuple[str, ...] = ()  # where no line gives them
+
+    def source_for(self, flavor: str | None) -> Source | None:
+        return next((s for s in self.sources if not s.flavors or flavor in s.flavors), None)
 
     def wheels_for(self, flavor: str | None) -> list[Wheel]:
         return [wheel for wheel in self.wheels if wheel.flavor in (None, flavor)]
@@ -88,7 +125,7 @@ class Recipe:
     axes: tuple[Axis, ...]
     origins: Mapping[str, tuple[str | None, ...]]  # the flavors that each origin can give
     needs: tuple[str, ...]
-    releases: Mapping[str, Release]  # by line
+    releases: Mapping[str, Release]  # by line, or with no such axis, by version
     default: bool  # whether `build` makes it with no recipe named
 
 
@@ -110,6 +147,7 @@ class Matrix:
     lines: Mapping[str, Line]
     recipes: Mapping[str, Recipe]  # each after those that it needs
     refusals: tuple[Refusal, ...]
+    brought: str | None = None  # the origin for which the user brings a wheel or a source tree
 
     @cached_property
     def builds(self) -> Mapping[str, tuple[Build, ...]]:
@@ -122,46 +160,110 @@ class Matrix:
     def combinations(self, name: str) -> Iterator[Build]:
         """Every combination of a recipe's axes, whether it can exist or not."""
         axes = self.recipes[name].axes
-        flavors = self.values["flavor"] if "flavor" in axes else (None,)
-        pythons = self.values["python"] if "python" in axes else (None,)
-        for values in product(self.values["tf"], flavors, pythons, ORIGINS):
+        lines, flavors, pythons = (self.values[a] if a in axes else (None,) for a in AXES[:3])
+        for values in product(lines, flavors, pythons, ORIGINS):
             yield Build(name, *values)
+
+    def release(self, build: Build) -> Release | None:
+        """That of the build's line. With no such axis, the last one that has its Python."""
+        releases = self.recipes[build.recipe].releases
+        if build.tf:
+            return releases.get(build.tf)
+        fitting = [r for r in releases.values() if build.python in (None, *r.pythons)]
+        return fitting[-1] if fitting else None
+
+    def source(self, build: Build) -> Source | None:
+        release = self.release(build)
+        return release.source_for(build.flavor) if release and build.origin == "source" else None
+
+    def device(self, build: Build) -> str:
+        return self.flavors[build.flavor].device if build.flavor else "cpu"
+
+    def cpu_level(self, build: Build) -> int | None:
+        """The x86-64 level that a build asks of the machine, if it is above the baseline."""
+        # Upstream's GPU wheels do not follow the flavor's `march`.
+        if not build.flavor or (self.device(build) != "cpu" and build.origin == "wheel"):
+            return None
+        level = self.flavors[build.flavor].march.partition("-v")[2]
+        return int(level) if level and CPU_LEVEL in self.recipes else None
+
+    def needs(self, build: Build) -> tuple[str, ...]:
+        """The recipes to build first."""
+        return (
+            *self.recipes[build.recipe].needs,
+            *(self.flavors[build.flavor].needs if build.flavor else ()),
+            *([CPU_LEVEL] if self.cpu_level(build) else ()),
+        )
 
     def declared_reason(self, build: Build) -> str | None:
         """The reason that matrix.yaml gives against a build, if it gives one."""
-        return next((rule.reason for rule in self.refusals if rule.matches(build)), None)
+        # A refusal that names the origin speaks of upstream's wheels, not of the user's.
+        rules = (r for r in self.refusals if not ("origin" in r.when and self._is_own_wheel(build)))
+        return next((rule.reason for rule in rules if rule.matches(build)), None)
 
     def why_not(self, build: Build) -> str | None:
         """Why a build cannot exist, or None if it can."""
-        if reason := self.declared_reason(build):
+        if reason := self.declared_reason(build) or self._what_it_lacks(build):
             return reason
-        recipe, line = self.recipes[build.recipe], self.lines[build.tf]
-        if build.python and build.python not in line.pythons:
-            return f"TensorFlow {build.tf} supports Python {', '.join(line.pythons)}"
-        if build.origin not in recipe.origins:
-            return f"the {build.recipe} recipe has no {build.origin} build"
-        if build.flavor not in recipe.origins[build.origin]:
-            return f"the {build.recipe} recipe has no {build.origin} build of flavor {build.flavor}"
-        if build.tf not in recipe.releases:
-            return f"matrix.yaml lists no release of {build.recipe} for line {build.tf}"
-        if build.origin == "wheel":
-            wheels = recipe.releases[build.tf].wheels_for(build.flavor)
-            if not wheels:
-                return "matrix.yaml pins no wheel for it"
-            for wheel in wheels:
-                if not wheel.python_for(build):
-                    return f"matrix.yaml pins no {wheel.name} wheel for Python {build.python}"
-        for needed in recipe.needs:
+        for needed in self.needs(build):
             if all(self.why_not(other) for other in self.providers(needed, build)):
                 return f"it needs {needed}, which has no build for that line and Python"
         return None
 
     def providers(self, needed: str, build: Build) -> Iterator[Build]:
         """The combinations of the recipe `needed` that a build could be installed beside."""
-        return (other for other in self.combinations(needed) if serves(other, build))
+        others = self._combinations_by_line[needed]
+        return (o for line in {None, build.tf} for o in others.get(line, ()) if serves(o, build))
+
+    @cached_property
+    def _combinations_by_line(self) -> Mapping[str, Mapping[str | None, list[Build]]]:
+        return {
+            name: {line: list(group) for line, group in groupby(self.combinations(name), _line)}
+            for name in self.recipes
+        }
+
+    def _is_own_wheel(self, build: Build) -> bool:
+        return self.brought == build.origin == "wheel" and build.recipe == TENSORFLOW
+
+    def _what_it_lacks(self, build: Build) -> str | None:
+        recipe, release = self.recipes[build.recipe], self.release(build)
+        if build.tf and build.python not in (None, *self.lines[build.tf].pythons):
+            pythons = ", ".join(self.lines[build.tf].pythons)
+            return f"TensorFlow {build.tf} supports Python {pythons}"
+        if build.origin not in recipe.origins:
+            return f"the {build.recipe} recipe has no {build.origin} build"
+        if build.flavor not in recipe.origins[build.origin] and not self._is_own_wheel(build):
+            return f"the {build.recipe} recipe has no {build.origin} build of flavor {build.flavor}"
+        if not release:
+            wanted = f"line {build.tf}" if build.tf else f"Python {build.python}"
+            return f"matrix.yaml lists no release of {build.recipe} for {wanted}"
+        if self.device(build) == "cuda" and build.recipe == TENSORFLOW and not release.cuda:
+            return f"matrix.yaml lists no CUDA libraries for line {build.tf}"
+        if build.origin == "source":
+            # A recipe with no `sources` at all gives its own in meta.yaml.
+            is_listed = any(other.sources for other in recipe.releases.values())
+            return self._no_source(release.source_for(build.flavor)) if is_listed else None
+        return None if self._is_own_wheel(build) else _no_wheel(release, build)
+
+    def _no_source(self, source: Source | None) -> str | None:
+        if source and not source.archives and self.brought != "source":
+            return "matrix.yaml has no archive for it, so it builds only from a --source DIR"
+        return None if source else "matrix.yaml does not say how to build it from source"
+
+
+def _line(build: Build) -> str | None:
+    return build.tf
+
+
+def _no_wheel(release: Release, build: Build) -> str | None:
+    wheels = release.wheels_for(build.flavor)
+    if not wheels and (build.tf or build.python):
+        return "matrix.yaml pins no wheel for it"
+    lacking = (wheel.name for wheel in wheels if not wheel.python_for(build))
+    return next((f"matrix.yaml pins no {n} wheel for Python {build.python}" for n in lacking), None)
 
 
 def serves(provider: Build, build: Build) -> bool:
     """Whether two builds agree on line and Python. One ABI serves every flavor and origin."""
     either_python = None in (provider.python, build.python)
-    return provider.tf == build.tf and (either_python or provider.python == build.python)
+    return provider.tf in (None, build.tf) and (either_python or provider.python == build.python)

@@ -37,6 +37,8 @@ def parse_request(matrix: Matrix, options: Mapping[Axis, Sequence[str]]) -> Requ
 def select(matrix: Matrix, recipes: Sequence[str], request: Request) -> list[Build]:
     """The builds of the named recipes, each of which must have one; else of every recipe."""
     names = _named(recipes or [ALL], "recipe", matrix.recipes)
+    if not _names_some(recipes) and "tf" in request.values.keys() - request.every:
+        names = tuple(name for name in names if "tf" in matrix.recipes[name].axes)
     chosen = {name: _choose(matrix, name, request) for name in names}
     if _names_some(recipes):
         for name, builds in chosen.items():
@@ -45,6 +47,7 @@ def select(matrix: Matrix, recipes: Sequence[str], request: Request) -> list[Bui
     builds = [build for name in matrix.recipes for build in chosen.get(name, ())]
     for axis, values in request.values.items():
         concerned = [name for name in names if axis in matrix.recipes[name].axes]
+        concerned.sort(key=lambda name: not matrix.recipes[name].default)
         if concerned and axis not in request.every:
             for value in values:
                 if not any(build[axis] == value for build in builds):
@@ -55,20 +58,27 @@ def select(matrix: Matrix, recipes: Sequence[str], request: Request) -> list[Bui
 
 def select_line(matrix: Matrix, request: Request) -> list[Build]:
     """What `build` makes with no recipe named: the first recipe, and the rest of its line."""
-    lines = tuple(build.tf for build in select(matrix, [next(iter(matrix.recipes))], request))
+    first = next((name for name, r in matrix.recipes.items() if r.default), None)
+    if not first:
+        raise Refused("every recipe has 'default: false'", "Name the recipes to build.")
+    lines = tuple(build.tf for build in select(matrix, [first], request) if build.tf)
     on_those_lines = Request({**request.values, "tf": lines}, request.every | {"tf"})
     builds = select(matrix, [], on_those_lines)
     return [build for build in builds if matrix.recipes[build.recipe].default]
 
 
 def with_needs(matrix: Matrix, builds: Iterable[Build]) -> list[Build]:
-    """The builds and all that they need, each after its needs."""
+    """The builds and all that they need, each after its needs.
+
+    A need is met in the default flavor, the one that a test can run on any machine.
+    """
     plan = list(builds)
     for build in plan:  # grows as it is read, so the needs of needs are met too
-        for needed in matrix.recipes[build.recipe].needs:
-            if not any(other.recipe == needed and serves(other, build) for other in plan):
-                providers = [other for other in matrix.builds[needed] if serves(other, build)]
-                plan.append(min(providers, key=lambda b: _distance(matrix, b, matrix.defaults)))
+        for needed in matrix.needs(build):
+            providers = [other for other in matrix.builds[needed] if serves(other, build)]
+            best = min(providers, key=lambda b: _distance(matrix, b, matrix.defaults))
+            if not any(other in plan for other in providers if other.flavor == best.flavor):
+                plan.append(best)
     order = list(matrix.recipes)
     return sorted(plan, key=lambda build: order.index(build.recipe))
 

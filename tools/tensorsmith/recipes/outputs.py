@@ -3,10 +3,11 @@
 The recipe's own Jinja works out the digest, so the tool and conda-build cannot disagree on it.
 """
 
+import json
 import os
 import re
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
 from itertools import product
@@ -46,10 +47,26 @@ class _LeftToCondaBuild(jinja2.ChainableUndefined):
         return "unknown"
 
 
-def outputs(recipe_dir: Path, build: Build, revision: int) -> list[Package]:
-    """The packages of a build. The first stands for the build: its string is this.string."""
+class _Compiled(jinja2.BytecodeCache):
+    """Compiling a template takes far longer than rendering it. Jinja checks that it is current."""
+
+    def __init__(self) -> None:
+        self._code: dict[str, bytes] = {}
+
+    def load_bytecode(self, bucket: jinja2.bccache.Bucket) -> None:
+        bucket.bytecode_from_string(self._code.get(bucket.key, b""))
+
+    def dump_bytecode(self, bucket: jinja2.bccache.Bucket) -> None:
+        self._code[bucket.key] = bucket.bytecode_to_string()
+
+
+_COMPILED = _Compiled()
+
+
+def rendered(recipe_dir: Path, variant: Mapping[str, str]) -> list[Any]:
+    """meta.yaml, for each value of the keys that the recipe's own configuration loops over."""
     try:
-        metas = list(_render(recipe_dir, build.variant | {"revision": str(revision)}))
+        return list(_render(recipe_dir, dict(variant)))
     except Exception as error:  # a template is code, and can raise anything
         frames = traceback.extract_tb(error.__traceback__)
         places = [
@@ -57,6 +74,13 @@ def outputs(recipe_dir: Path, build: Build, revision: int) -> list[Package]:
         ]
         place = places[-1] if places else recipe_dir / "meta.yaml"
         raise Refused(f"{place}: {error}", "Correct the recipe.") from None
+
+
+def outputs(
+    recipe_dir: Path, build: Build, revision: int, options: Mapping[str, str] | None = None
+) -> list[Package]:
+    """The packages of a build. The first stands for the build: its string is this.string."""
+    metas = rendered(recipe_dir, {**build.variant, **(options or {}), "revision": str(revision)})
     try:
         packages = list(dict.fromkeys(package for meta in metas for package in _packages(meta)))
     except (KeyError, TypeError):
@@ -79,10 +103,16 @@ def _packages(meta: Any) -> Iterator[Package]:
 
 
 def _render(recipe_dir: Path, variant: dict[str, str]) -> Iterator[Any]:
-    """meta.yaml, for each value of the keys that the recipe's own configuration loops over."""
-    load = cache(lambda name, **_: YAML(typ="safe").load(recipe_dir / name))
+    @cache
+    def load(name: str, **_: object) -> Any:
+        path = recipe_dir / name
+        return (
+            json.loads(path.read_bytes()) if path.suffix == ".json" else YAML(typ="safe").load(path)
+        )
+
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(recipe_dir, encoding="utf-8-sig"),
+        bytecode_cache=_COMPILED,
         undefined=_LeftToCondaBuild,
     )
     environ = {"RECIPE_DIR": str(recipe_dir)}

@@ -23,6 +23,7 @@ ANY_MACHINE = {
     "__cuda": ("99", "0"),
     "__archspec": ("1", "x86_64_v4"),
 }
+NO_DRIVER = {name: value for name, value in ANY_MACHINE.items() if name != "__cuda"}
 
 
 def location() -> str:

@@ -1,0 +1,28 @@
+{% import "shared/this.j2" as this %}
+
+# One package for each CPU's name, so that the solver can tell what a machine can run.
+package:
+  name: tensorsmith-cpu-level
+  version: "{{ this.pins.cpu_levels.get(cpu_name, 0) }}"
+
+build:
+  number: {{ this.number }}
+  string: {{ cpu_name }}_h{{ this.digest }}_{{ this.number }}
+
+requirements:
+  run:
+    - __archspec 1.* {{ cpu_name }}
+
+about:
+  home: https://gitlab.com/x86-psABIs/x86-64-ABI
+  license: Apache-2.0
+  license_family: Apache
+  license_file: LICENSE
+  summary: Tells the solver whether the CPU has AVX2 (version 3) or AVX-512 (version 4)
+
+extra:
+  recipe-maintainers:
+    - tensorsmith
+  install: ""
+  # conda-build varies only the keys that a recipe spells out.
+  variant: {{ origin }} {{ revision }}

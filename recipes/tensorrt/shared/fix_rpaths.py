@@ -1,0 +1,1 @@
+../../_shared/fix_rpaths.py

@@ -1,0 +1,96 @@
+"""From a command line's words to the builds that they mean, with the user's own inputs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from packaging.version import Version
+
+from tensorsmith.errors import Refused
+from tensorsmith.inputs.options import Options
+from tensorsmith.inputs.tensorrt import DOWNLOAD
+from tensorsmith.matrix import selection
+from tensorsmith.matrix.model import TENSORFLOW, Build, Matrix
+
+TENSORRT = "tensorrt"
+# The release that TensorFlow's own code is written for.
+STOCK_TENSORRT = "8.6"
+
+
+@dataclass(frozen=True)
+class Plan:
+    matrix: Matrix
+    builds: list[Build]  # each after its needs
+    options: Options
+    notes: list[str]
+
+
+def make_plan(
+    matrix: Matrix,
+    recipes: Sequence[str],
+    request: selection.Request,
+    options: Options,
+    tensorrt_in_channel: Sequence[str],
+) -> Plan:
+    if options.wheel:
+        if {name.lower() for name in recipes} - {TENSORFLOW}:
+            raise Refused(
+                "--wheel is for the tensorflow recipe", "Run: build tensorflow --wheel FILE"
+            )
+        if options.source or options.patches or options.gpu_archs:
+            raise Refused(
+                "--source, --patch and --gpu-arch are for a source build",
+                "Leave them or --wheel out.",
+            )
+        recipes = [TENSORFLOW]
+    matrix = options.widen(matrix)
+    request = options.narrow(matrix, request)
+    if recipes:
+        chosen = selection.select(matrix, recipes, request)
+    else:
+        chosen = selection.select_line(matrix, request)
+    options.check(matrix, chosen)
+    notes = selection.notes(matrix, chosen, request, recipes)
+    if (
+        options.wheel
+        and (clang := f"clang{matrix.lines[options.wheel.line].clang}") != options.wheel.compiler
+    ):
+        notes.append(
+            f"This wheel's ABI is {options.wheel.compiler}. The line's extensions are for {clang}, "
+            "so the solver will not install them beside it."
+        )
+    plan = Plan(matrix, selection.with_needs(matrix, chosen), options, notes)
+    is_named = (
+        TENSORRT in ",".join(recipes).lower() or "flavor" in request.values.keys() - request.every
+    )
+    return _with_tensorrt(plan, tensorrt_in_channel, is_named)
+
+
+def _with_tensorrt(plan: Plan, in_channel: Sequence[str], is_named: bool) -> Plan:
+    """Settles where TensorRT comes from: the user's archive, or an earlier build of one."""
+    archive = plan.options.archive
+    users = [build for build in plan.builds if TENSORRT in plan.matrix.needs(build)]
+    others = [build for build in plan.builds if build.recipe != TENSORRT]
+    if others == plan.builds:
+        if archive:
+            raise Refused(
+                "no selected build uses --archive", "Add --flavor cuda-trt, or leave it out."
+            )
+        return plan
+    versions = [archive.version] if archive else sorted(in_channel, key=Version)
+    if not versions or not (archive or users):
+        if is_named:
+            raise Refused("TensorRT is not ours to fetch, and no archive of it was given", DOWNLOAD)
+        note = "skipping TensorRT and flavor cuda-trt, as there is no --archive"
+        return replace(
+            plan, builds=[b for b in others if b not in users], notes=[*plan.notes, note]
+        )
+    stock = [version for version in versions if version.startswith(f"{STOCK_TENSORRT}.")]
+    may_be_ported = bool(plan.options.patches or plan.options.source)
+    if users and not stock and not may_be_ported:
+        raise Refused(
+            f"TensorFlow's code is written for TensorRT {STOCK_TENSORRT}, and TensorRT "
+            f"{versions[-1]} needs a port of it",
+            f"{DOWNLOAD} Or bring the port to a source build with --patch.",
+        )
+    options = replace(plan.options, tensorrt=(stock or versions)[-1])
+    return replace(plan, builds=plan.builds if archive else others, options=options)
