@@ -2,17 +2,18 @@
 # Bazel, driving conda's compilers. docs/bazel.md describes it. In the workspace's folder:
 #
 #   bazel_configure [OPTION...]   the options are bazel_configure.py's
+#   bazel_flags FLAG...           more flags; bazel_env NAME=VALUE... sets variables
 #   bazel_build TARGET...
 #
 # It expects `set -euo pipefail`.
 # meta.yaml's `this.bazel_tools()` installs what it needs, and `this.script_env()` gives the flavor.
 
-shared="${RECIPE_DIR:?}/shared"
+bazel_library=$(dirname "${BASH_SOURCE[0]}")
 # shellcheck source=recipes/_shared/common.sh
-source "${shared}/common.sh"
+source "${RECIPE_DIR:?}/shared/common.sh"
 
 # Outside the folder that conda-build wipes, so that a failed build can be looked into.
-bazel_state="$(cache_dir)/bazel/builds/${PKG_NAME:?}-${PKG_VERSION:?}-${MARCH:?}"
+bazel_state="$(cache_dir)/bazel/builds/${BUILD_NAME:-${PKG_NAME:?}-${PKG_VERSION:?}-${MARCH:?}}"
 # The user's flags, such as --remote_cache. They may hold credentials, so the file is never copied.
 user_rc=${TENSORSMITH_BAZELRC:-}
 # Bazel's exit statuses for a remote server that is down, refuses us or has lost our files.
@@ -29,10 +30,24 @@ bazel_configure() {
   # A script that is killed outright runs no trap. This inherits the lock, so the next build waits.
   setsid bash -c "$(declare -f stop_orphaned_server forget_flags); stop_orphaned_server \"\$@\"" \
     watchdog $$ "${bazel_state}/output" </dev/null &>/dev/null &
-  "${BUILD_PREFIX:?}/bin/python" -B "${shared}/bazel_configure.py" \
+  if [[ -n ${ROCM_ROOT:-} ]]; then ROCM_PATH=$(decoded "${ROCM_ROOT}") && export ROCM_PATH; fi
+  "${BUILD_PREFIX:?}/bin/python" -B "${bazel_library}/bazel_configure.py" \
     --state "${bazel_state}" --cache "$(cache_dir)/bazel" \
     --build-prefix "${BUILD_PREFIX}" --host-prefix "${PREFIX:?}" \
     --march "${MARCH}" --device "${DEVICE:?}" --gpu-archs "${GPU_ARCHS:-}" "$@"
+}
+
+bazel_flags() {
+  printf "build '%s'\n" "$@" >>"${bazel_state}/bazelrc"
+}
+
+# Bazel clears the environment, and has three of its own: for rules, for actions and for tools.
+bazel_env() {
+  local pair
+  for pair in "$@"; do
+    bazel_flags --{repo,action,host_action}_env="${pair}"
+    [[ ${pair} == PATH=* ]] || export "${pair?}" # for a configure script
+  done
 }
 
 # stop_orphaned_server SCRIPT_PID OUTPUT_BASE: waits for the script to end.

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import argparse
+import hashlib
+import re
 import shlex
 import shutil
 from collections.abc import Iterator
@@ -12,6 +14,8 @@ import bazel_gpu
 import bazel_resources
 import bazel_toolchain
 
+COMPILER_PACKAGES = r"clang|lld|g(cc|xx)|binutils|sysroot|libstdcxx-devel|cuda|cudnn|nccl|tensorrt"
+
 
 def startup_flags(options: argparse.Namespace, server_memory: int) -> Iterator[str]:
     # conda's Bazel unpacks helpers that find their libraries only from here.
@@ -20,17 +24,41 @@ def startup_flags(options: argparse.Namespace, server_memory: int) -> Iterator[s
     yield f"--host_jvm_args=-Xmx{server_memory >> 20}m"
 
 
+def toolchain_flags(options: argparse.Namespace) -> Iterator[str]:
+    if options.own_toolchain:
+        # The compilers are then no inputs of the actions, and a cache must still tell them apart.
+        yield f"--action_env=CONDA_COMPILERS={compilers_digest(options)}"
+        yield f"--host_action_env=CONDA_COMPILERS={compilers_digest(options)}"
+    else:
+        yield "--extra_toolchains=@conda//:toolchain"
+        yield "--crosstool_top=@conda//:suite"
+        yield "--host_crosstool_top=@conda//:suite"
+        # Bazel would also go looking for the system's compiler, and fail where there is none.
+        yield "--repo_env=BAZEL_DO_NOT_DETECT_CPP_TOOLCHAIN=1"
+    # Tools run from bazel-out, where conda's libstdc++ is not on their run path.
+    if options.upstream:
+        # These builds also load the libraries that they make, into Python, which must have one.
+        yield f"--linkopt=-Wl,-rpath,{options.build_prefix}/lib"
+        yield f"--host_linkopt=-Wl,-rpath,{options.build_prefix}/lib"
+    else:
+        yield "--host_linkopt=-static-libstdc++"
+
+
+def compilers_digest(options: argparse.Namespace) -> str:
+    records = (
+        p
+        for prefix in (options.build_prefix, options.host_prefix)
+        for p in prefix.glob("conda-meta/*")
+    )
+    names = sorted(path.name for path in records if re.match(COMPILER_PACKAGES, path.name))
+    return hashlib.sha256(" ".join(names).encode()).hexdigest()[:16]
+
+
 def build_flags(options: argparse.Namespace, jobs: int, gpu: bazel_gpu.Gpu) -> Iterator[str]:
-    yield "--extra_toolchains=@conda//:toolchain"
-    yield "--crosstool_top=@conda//:suite"
-    yield "--host_crosstool_top=@conda//:suite"
-    # Bazel would also go looking for the system's compiler, and fail where there is none.
-    yield "--repo_env=BAZEL_DO_NOT_DETECT_CPP_TOOLCHAIN=1"
+    yield from toolchain_flags(options)
     yield "--compilation_mode=opt"
-    # Only for what is packaged: tools that run in the build must run on any CPU...
+    # Only for what is packaged: tools that run in the build must run on any CPU.
     yield f"--copt=-march={options.march}"
-    # ...and from bazel-out, where conda's libstdc++ is not on their run path.
-    yield "--host_linkopt=-static-libstdc++"
     # Each source is compiled once, whether it goes into a library or a program.
     yield "--force_pic"
     # PATH holds the build folder, and would make each action's key unique to this build.
@@ -54,10 +82,13 @@ def build_flags(options: argparse.Namespace, jobs: int, gpu: bazel_gpu.Gpu) -> I
 
 def make_repositories(options: argparse.Namespace, folder: Path) -> bazel_gpu.Gpu:
     shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir()
+    if options.own_toolchain:
+        return bazel_gpu.Gpu(variables=bazel_gpu.variables(options.device, options.gpu_archs))
     conda = folder / "conda"
-    bazel_toolchain.make_repository(
-        conda, options.build_prefix, options.host_prefix, options.device
-    )
+    # Upstream's projects bring their own copies of libraries, and must not find conda's.
+    libraries = options.build_prefix if options.upstream else options.host_prefix
+    bazel_toolchain.make_repository(conda, options.build_prefix, libraries, options.device)
     gpu = bazel_gpu.prepare(options.device, options.gpu_archs, conda)
     (conda / "flavor.bzl").write_text(
         f"GPU_COPTS = {gpu.copts}\nGPU_INCLUDES = {gpu.includes}\nGPU_LIBRARIES = {gpu.libraries}\n"
@@ -121,6 +152,15 @@ def parse_options() -> argparse.Namespace:
     recipe.add_argument(
         "--offline", action="store_true", help="for a workspace that fetches nothing"
     )
+    recipe.add_argument(
+        "--upstream", action="store_true", help="for a project that source.sh builds"
+    )
+    recipe.add_argument(
+        "--own-toolchain", action="store_true", help="for a workspace that must use its own"
+    )
+    recipe.add_argument(
+        "--first", default="", help="flags that ours then override, such as configs"
+    )
     recipe.add_argument("--tensorflow", type=Path, help="a wheel's folder, to be @tensorflow")
     return parser.parse_args()
 
@@ -135,7 +175,7 @@ def main() -> None:
     overrides = [f"--override_repository={r.name}={r}" for r in sorted(repositories.iterdir())]
     flags = {
         "startup": startup_flags(options, resources.server_memory),
-        "build": [*overrides, *build_flags(options, jobs, gpu)],
+        "build": [*options.first.split(), *overrides, *build_flags(options, jobs, gpu)],
     }
     lines = (f"{command} {shlex.quote(flag)}\n" for command in flags for flag in flags[command])
     (options.state / "bazelrc").write_text("".join(lines))

@@ -5,12 +5,16 @@ from __future__ import annotations
 import os
 import re
 import sys
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 NAMES = {
-    "cuda": (r"(sm|compute)_\d+[a-z]?", "sm_80, or compute_90 to add PTX"),
-    "rocm": (r"gfx[0-9a-f]+", "gfx90a"),
+    "cuda": (r"(sm|compute)_\d{2,3}[a-z]?", "sm_80, or compute_90 to add PTX"),
+    "rocm": (r"gfx[0-9a-f]{3,4}", "gfx90a"),
+}
+VARIABLES = {
+    "cuda": ("TF_CUDA_COMPUTE_CAPABILITIES", "HERMETIC_CUDA_COMPUTE_CAPABILITIES"),  # 2.16, 2.18 on
+    "rocm": ("TF_ROCM_AMDGPU_TARGETS",),
 }
 ROOT = "external/conda"
 CUDA = "targets/x86_64-linux"
@@ -28,12 +32,24 @@ def prepare(device: str, listed: str, repository: Path) -> Gpu:
     """Completes @conda for a device, and says how to compile for the GPUs in a comma list."""
     if device not in NAMES:
         return Gpu()
+    gpu = (_cuda if device == "cuda" else _rocm)(_parse(device, listed), repository)
+    return replace(gpu, variables=variables(device, listed) | gpu.variables)
+
+
+def variables(device: str, listed: str) -> dict[str, str]:
+    """How TensorFlow's own rules are told the GPUs."""
+    if device not in NAMES:
+        return {}
+    return dict.fromkeys(VARIABLES[device], ",".join(_parse(device, listed)))
+
+
+def _parse(device: str, listed: str) -> list[str]:
     archs = [arch.strip().lower() for arch in listed.split(",")]
     pattern, example = NAMES[device]
     for arch in archs:
         if not re.fullmatch(pattern, arch):
             sys.exit(f"error: {arch!r} is no {device} target. Write one such as {example}.")
-    return (_cuda if device == "cuda" else _rocm)(archs, repository)
+    return archs
 
 
 def _cuda(archs: list[str], repository: Path) -> Gpu:
@@ -41,9 +57,7 @@ def _cuda(archs: list[str], repository: Path) -> Gpu:
     (repository / CUDA / "include").rename(repository / "include")
     machine_code = dict.fromkeys(arch.replace("compute_", "sm_") for arch in archs)
     ptx = [arch.replace("compute_", "sm_") for arch in archs if arch.startswith("compute_")]
-    names = ("TF_CUDA_COMPUTE_CAPABILITIES", "HERMETIC_CUDA_COMPUTE_CAPABILITIES")  # 2.16, 2.18 on
     return Gpu(
-        variables=dict.fromkeys(names, ",".join(archs)),
         copts=[
             *("-x", "cuda", f"--cuda-path={ROOT}"),
             "-Wno-unknown-cuda-version",  # conda's CUDA is newer than the line's clang
@@ -69,7 +83,7 @@ def _rocm(archs: list[str], repository: Path) -> Gpu:
         link.parent.mkdir(parents=True, exist_ok=True)
         link.symlink_to(rocm.resolve() / part)
     return Gpu(
-        variables={"TF_ROCM_AMDGPU_TARGETS": ",".join(archs), "ROCM_PATH": str(rocm)},
+        variables={"ROCM_PATH": str(rocm)},
         copts=[
             *("-x", "hip", f"--rocm-path={ROOT}/rocm"),
             f"--rocm-device-lib-path={ROOT}/lib/amdgcn/bitcode",

@@ -1,0 +1,114 @@
+# shellcheck shell=bash
+# The steps from upstream's source to a wheel, for a recipe's from_source/build.sh:
+#
+#   unpack_source             the patched tree becomes the current folder
+#   prepare_bazel [OPTION...] the options are bazel_configure.py's
+#   bazel_flags FLAG...       more flags, which win over matrix.yaml's and upstream's own
+#   build_targets             those that matrix.yaml lists
+#   keep_wheels               once they are in ${wheel_dir}
+
+# shellcheck source=recipes/_shared/wheel.sh
+source "${RECIPE_DIR:?}/shared/wheel.sh"
+# shellcheck source=recipes/_shared/bazel.sh
+source "${RECIPE_DIR}/from_source/bazel.sh"
+
+read -ra targets <<<"${BAZEL_TARGETS:?}"
+# Upstream's scripts call `python` and `python3`, and the wheel must be for the package's.
+export PATH="${PREFIX:?}/bin:${PATH}"
+export PYTHON_BIN_PATH="${PYTHON:?}" PYTHON_LIB_PATH="${SP_DIR:?}"
+# Bazel fetches an interpreter of its own. The name of the variable depends on the line.
+export TF_PYTHON_VERSION="${PY_VER:?}" HERMETIC_PYTHON_VERSION="${PY_VER}"
+# conda-build's ban on downloads is meant for the recipe's own pip, not for Bazel's.
+unset PIP_NO_INDEX PIP_NO_DEPENDENCIES PIP_NO_BUILD_ISOLATION PIP_IGNORE_INSTALLED
+
+unpack_source() {
+  local pin folder archive name
+  for pin in ${ARCHIVE_PINS:-}; do
+    folder="${SRC_DIR}/${pin%%=*}"
+    [[ ${pin} == source=* && -n ${OWN_INPUT} ]] && continue
+    step "fetching and unpacking ${pin%%=*}"
+    archive=$("${PYTHON}" "${bazel_library}/fetch_source.py" --cache "$(cache_dir)/sources" "${pin}")
+    mkdir "${folder}"
+    bsdtar --extract --no-same-owner --strip-components 1 --file "${archive}" --directory "${folder}"
+  done
+  if [[ -n ${OWN_INPUT} ]]; then
+    step "copying your tree"
+    rsync --archive --chmod u+w --exclude .git "$(decoded "${OWN_INPUT}")/" "${SRC_DIR}/source"
+    find "${SRC_DIR}/source" -type l -name 'bazel-*' -delete # they lead to the user's own build
+  fi
+  cd "${SRC_DIR}/source" || exit
+  for name in ${SOURCE_PATCHES:-}; do apply_patch "${RECIPE_DIR}/patches/${name}" .; done
+  for name in ${OWN_PATCHES:-}; do apply_patch "$(decoded "${name}")" .; done
+  mkdir -p "${wheel_dir}"
+}
+
+prepare_bazel() {
+  bazel_configure --upstream --first="${BAZEL_FLAGS:-}" "$@"
+  mkdir -p "${bazel_state}/home"
+  # Upstream's rules call patchelf, perl, git and Python by name, and Keras writes to its home.
+  bazel_env "PATH=${PREFIX}/bin:${BUILD_PREFIX}/bin:/usr/bin:/bin" "KERAS_HOME=${bazel_state}/home"
+  bazel_flags --repo_env={TF,HERMETIC}_PYTHON_VERSION="${PY_VER}"
+  # Otherwise the version gains .dev0+selfbuilt.
+  bazel_flags --repo_env=ML_WHEEL_TYPE=release
+  # conda's sysroot keeps these apart from libc.
+  bazel_flags --{,host_}linkopt={-lm,-lrt}
+}
+
+# What upstream's own releases pass to clang and lld, and its default configs do not.
+tolerate_old_code() {
+  bazel_flags --{,host_}copt=-Wno-{gnu-offsetof-extensions,error={array-parameter,unused-command-line-argument}}
+  bazel_flags --{,host_}linkopt=-Wl,--undefined-version
+}
+
+# For a workspace whose own toolchain for CUDA or ROCm calls conda's clang.
+offer_clang() {
+  local clang="${BUILD_PREFIX}/bin/clang"
+  bazel_env {CC,BAZEL_COMPILER,CLANG_COMPILER_PATH,CLANG_CUDA_COMPILER_PATH}="${clang}"
+  bazel_env "GCC_HOST_COMPILER_PREFIX=${BUILD_PREFIX}/bin" # for ar and strip
+  bazel_flags --{,host_}linkopt=-fuse-ld=lld
+  # The shared libstdc++. Where clang looks first, there is only the static one.
+  bazel_flags --{,host_}linkopt="-L${BUILD_PREFIX}/x86_64-conda-linux-gnu/lib"
+}
+
+# The same for gcc, which a toolchain that Bazel detects finds too.
+offer_gcc() {
+  bazel_env {CC,GCC_HOST_COMPILER_PATH}="${BUILD_PREFIX}/bin/gcc" "CXX=${BUILD_PREFIX}/bin/g++"
+  bazel_env "GCC_HOST_COMPILER_PREFIX=${BUILD_PREFIX}/bin"
+}
+
+# Points the rules and hipcc at the user's ROCm, or at a view of it that has what they look for.
+offer_rocm() {
+  local root
+  root=$("${PYTHON}" "${bazel_library}/rocm_tree.py" "$(decoded "${ROCM_ROOT:?}")" "${bazel_state}/rocm")
+  bazel_env "ROCM_PATH=${root}" "TF_ROCM_AMDGPU_TARGETS=${GPU_ARCHS:?}" TF_NEED_ROCM=1 HIP_PLATFORM=amd
+  unset OS ROCM_VERSION # with these, the rules download a ROCm
+}
+
+build_targets() {
+  if [[ -z ${FETCH_ONLY:-} ]]; then
+    bazel_build -- "${targets[@]}"
+    return
+  fi
+  step "fetching Bazel's dependencies"
+  run_bazel build --nobuild -- "${targets[@]}"
+  # As after a failure, Bazel's folder is kept, and conda-build makes no package.
+  step "all is fetched, so the build stops here"
+  exit 75
+}
+
+# Copies the wheels out for those who use pip, tagged no more portable than auditwheel finds them.
+keep_wheels() {
+  step "auditing the wheel"
+  local kept wheel tag
+  kept="$(cache_dir)/built-wheels/${BUILD_NAME:?}"
+  rm -rf "${kept}"
+  mkdir -p "${kept}"
+  for wheel in "${wheel_dir}"/*.whl; do
+    install -m 644 "${wheel}" "${kept}"
+    [[ ${wheel} == *-any.whl ]] && continue
+    # Hours of work are not given up for a tag: linux_x86_64 promises nothing.
+    tag=$(auditwheel show "${wheel}" | tr -s ' \n' ' ' | grep -oP 'platform tag: "\K\w+' | head -n 1) ||
+      tag=linux_x86_64
+    "${PYTHON}" -m wheel tags --remove --platform-tag "${tag}" "${kept}/${wheel##*/}"
+  done
+}

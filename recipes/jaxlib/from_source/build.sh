@@ -1,0 +1,42 @@
+#!/usr/bin/env bash
+# Builds JAX's wheels for ROCm. build.py only configures, so that our flags come last.
+set -euo pipefail
+# shellcheck source=recipes/_shared/source.sh
+source "${RECIPE_DIR}/from_source/source.sh"
+
+# Before there were plug-ins: all of jaxlib, with AMD's XLA, and the jax that goes with it.
+build_jaxlib() {
+  offer_gcc
+  bazel_flags "--override_repository=xla=${SRC_DIR}/xla"
+  export JAX_RELEASE=1 JAXLIB_RELEASE=1 # otherwise the version gains .dev and the date
+  configure --enable_rocm
+  build_targets
+  step "making the wheels"
+  run_bazel run "${targets[0]}" -- --output_path="${wheel_dir}" --cpu=x86_64
+  "${PYTHON}" -m build --wheel --no-isolation --outdir "${wheel_dir}" .
+}
+
+build_plugin() {
+  offer_clang
+  tolerate_old_code
+  echo 'import %workspace%/build/rocm/rocm.bazelrc' >>.bazelrc
+  local major
+  major=$(cut --delimiter . --fields 1 "${ROCM_PATH}/.info/version")
+  configure build --wheels=jax-rocm-plugin,jax-rocm-pjrt --python_version="${PY_VER}" \
+    --rocm_version="${major}" --clang_path="${CLANG_COMPILER_PATH}"
+  build_targets
+  cp bazel-bin/jaxlib/tools/dist/*.whl "${wheel_dir}"
+}
+
+configure() {
+  step "running build.py"
+  # Given a Bazel that does not answer, it would download one. The flavor sets -march.
+  "${PYTHON}" build/build.py "$@" --configure_only --bazel_path="${BUILD_PREFIX}/bin/bazel-real" \
+    --rocm_path="${ROCM_PATH}" --rocm_amdgpu_targets="${GPU_ARCHS}" --target_cpu_features=default </dev/null
+}
+
+unpack_source
+prepare_bazel --own-toolchain --gib-per-job 4
+offer_rocm
+if [[ ${targets[0]} == *:build_wheel ]]; then build_jaxlib; else build_plugin; fi
+keep_wheels

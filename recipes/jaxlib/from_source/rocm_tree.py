@@ -1,0 +1,1 @@
+../../_shared/rocm_tree.py

@@ -1,0 +1,1 @@
+../../_shared/bazel_toolchain.py

@@ -1,0 +1,27 @@
+#!/usr/bin/env bash
+# Builds tensorflow-io's two wheels against the TensorFlow in the host environment.
+set -euo pipefail
+# shellcheck source=recipes/_shared/source.sh
+source "${RECIPE_DIR}/from_source/source.sh"
+
+unpack_source
+prepare_bazel --gib-per-job 2
+tolerate_old_code
+
+step "running configure"
+# Not ./configure.sh, which may pip-install TensorFlow. This writes .bazelrc, with that config.
+"${PYTHON}" tools/build/configure.py </dev/null
+bazel_flags --config=optimization
+# BoringSSL and others turn a newer compiler's warnings into errors. This comes after their flags.
+bazel_flags '--per_file_copt=external/.*@-Wno-error' '--host_per_file_copt=external/.*@-Wno-error'
+# libtirpc is not needed: conda's sysroot still has glibc's RPC headers.
+build_targets
+
+step "making the wheels"
+for project in tensorflow-io tensorflow-io-gcs-filesystem; do
+  rm -rf build
+  # A relative path: setup.py skips every folder whose path has "test" in it.
+  "${PYTHON}" setup.py --quiet bdist_wheel --data bazel-bin --project "${project}"
+done
+cp dist/*.whl "${wheel_dir}"
+keep_wheels

@@ -1,0 +1,81 @@
+#!/usr/bin/env bash
+# Builds TensorFlow's wheel. What differs from line to line is in matrix.yaml.
+set -euo pipefail
+# shellcheck source=recipes/_shared/source.sh
+source "${RECIPE_DIR}/from_source/source.sh"
+
+# oneDNN is compiled in by default. --config=mkl would make it deaf to TF_ENABLE_ONEDNN_OPTS.
+export TF_NEED_CUDA=0 TF_NEED_ROCM=0 TF_NEED_TENSORRT=0 TF_ENABLE_XLA=1 TF_SET_ANDROID_WORKSPACE=0
+export TF_NEED_CLANG=1 CLANG_COMPILER_PATH="${BUILD_PREFIX}/bin/clang"
+# Only --config=opt reads this, and we do not pass that. It must not be empty, or configure asks.
+export CC_OPT_FLAGS=-Wno-sign-compare
+
+# version_of NAME PARTS: that of a package in either environment, cut to so many parts.
+version_of() {
+  local records
+  records=$(compgen -G "${PREFIX}/conda-meta/$1-[0-9]*" || compgen -G "${BUILD_PREFIX}/conda-meta/$1-[0-9]*")
+  records=${records##*/"$1"-}
+  cut --delimiter . --fields "-$2" <<<"${records%%-*}"
+}
+
+use_cuda() {
+  local root="${bazel_state}/cuda"
+  "${PYTHON}" "${RECIPE_DIR}/from_source/cuda_tree.py" "${root}" "${BUILD_PREFIX}" "${PREFIX}"
+  bazel_env TF_NEED_CUDA=1 TF_CUDA_CLANG=1 {TF,HERMETIC}_CUDA_COMPUTE_CAPABILITIES="${GPU_ARCHS}"
+  if [[ ${targets[0]} == *:wheel ]]; then
+    # These lines would otherwise download NVIDIA's archives. Versions need three parts.
+    bazel_env LOCAL_{CUDA,CUDNN,NCCL}_PATH="${root}"
+    bazel_env "HERMETIC_CUDA_VERSION=$(version_of cuda-version 2).0" "HERMETIC_CUDNN_VERSION=$(version_of cudnn 3)"
+  else
+    bazel_env {TF_CUDA_PATHS,CUDNN_INSTALL_PATH,NCCL_INSTALL_PATH}="${root}"
+    bazel_env "TF_CUDA_VERSION=$(version_of cuda-version 2)" "TF_CUDNN_VERSION=$(version_of cudnn 1)"
+    bazel_env "TF_NCCL_VERSION=$(version_of nccl 2)"
+  fi
+  # Said either way, because config cuda_clang, which configure adds, turns it on in 2.16.
+  if [[ -f ${PREFIX}/include/NvInferVersion.h ]]; then
+    bazel_env TF_NEED_TENSORRT=1 "TF_TENSORRT_VERSION=$(version_of tensorrt 1)" "TENSORRT_INSTALL_PATH=${root}"
+  else
+    bazel_env TF_NEED_TENSORRT=0
+  fi
+}
+
+# The wheel's rule calls patchelf by name, and not every revision gives it a PATH.
+let_the_wheel_rule_find_patchelf() {
+  local rule=tensorflow/tools/pip_package/utils/tf_wheel.bzl
+  if [[ -f ${rule} ]] && ! grep --quiet use_default_shell_env "${rule}"; then
+    sed --in-place 's/^\( *\)executable = executable,$/&\n\1use_default_shell_env = True,/' "${rule}"
+    grep --quiet use_default_shell_env "${rule}" || fail "${rule} has changed. Give its action a PATH with --patch."
+  fi
+}
+
+unpack_source
+let_the_wheel_rule_find_patchelf
+if [[ ${DEVICE} == cpu ]]; then
+  prepare_bazel
+else
+  # Only upstream's own toolchains know how to call nvcc and hipcc.
+  prepare_bazel --own-toolchain --gib-per-job 4
+  offer_clang
+fi
+case ${DEVICE} in
+cuda) use_cuda ;;
+rocm)
+  offer_rocm
+  bazel_env TF_ROCM_CLANG=1
+  ;;
+esac
+tolerate_old_code
+bazel_flags --repo_env=WHEEL_NAME=tensorflow
+
+step "running configure"
+./configure </dev/null
+build_targets
+
+step "making the wheel"
+package=bazel-bin/tensorflow/tools/pip_package
+if [[ ${targets[0]} == *:wheel ]]; then
+  cp "${package}"/wheel_house/*.whl "${wheel_dir}"
+else
+  "${package}/build_pip_package" "${wheel_dir}"
+fi
+keep_wheels

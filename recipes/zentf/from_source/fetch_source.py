@@ -1,0 +1,1 @@
+../../_shared/fetch_source.py
