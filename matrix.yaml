@@ -196,6 +196,7 @@ recipes:
           - <<: *source-2-16
             flavors: [cuda, cuda-trt]
             flags: # nvcc, with clang for the host's code
+              - --config=cuda
               - --action_env=TF_NVCC_CLANG=1
               - --@local_config_cuda//:cuda_compiler=nvcc
             # CUDA 12.6 is the first to take clang 18, and 12.9 would need patches.

@@ -3,13 +3,18 @@ set -euo pipefail
 # shellcheck source=recipes/_shared/wheel.sh
 source "${RECIPE_DIR}/shared/wheel.sh"
 
-# libtensorflow and libtensorflow_cc hold these, so that a machine stores them once.
-link_to_libraries() {
-  local name
+# libtensorflow and libtensorflow_cc hold the libraries and the headers, so that a machine stores
+# them once. zip copies the rest without unpacking it.
+install_python_part() {
+  local whole=("${wheel_dir}"/*.whl) name
+  local wheel_dir="${SRC_DIR}/python-part"
+  mkdir -p "${wheel_dir}"
+  zip --quiet --copy "${whole[0]}" --out "${wheel_dir}/${whole[0]##*/}" \
+    --exclude 'tensorflow/include/*' tensorflow/libtensorflow_{cc,framework}.so.2
+  install_wheel 'tensorflow*'
   for name in libtensorflow_{cc,framework}.so.2; do
-    ln --symbolic --force --relative "${PREFIX}/lib/${name}" "${SP_DIR}/tensorflow/${name}"
+    ln --symbolic --relative "${PREFIX}/lib/${name}" "${SP_DIR}/tensorflow/${name}"
   done
-  rm -r "${SP_DIR}/tensorflow/include"
   ln --symbolic --relative "${PREFIX}/include/libtensorflow_cc" "${SP_DIR}/tensorflow/include"
 }
 
@@ -26,14 +31,13 @@ install_settings() {
   esac
 }
 
-install_wheel 'tensorflow*'
+install_python_part
 apply_patches
 cp "${RECIPE_DIR}/conda_settings.py" "${SP_DIR}/tensorflow/_conda_settings.py"
 
 # The tensorboard package owns this script.
 rm -f "${PREFIX}/bin/tensorboard"
 
-link_to_libraries
 install_settings
 finish_package tensorflow
 

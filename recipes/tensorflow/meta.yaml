@@ -60,6 +60,7 @@ outputs:
       build:
         - patch
         - patchelf
+        - zip
       host:
         - python {{ python }}
         - pip

@@ -1,10 +1,12 @@
 """The one module that starts processes."""
 
 import os
+import re
 import shlex
 import subprocess
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NoReturn, TextIO
 
@@ -14,6 +16,8 @@ from tensorsmith.errors import Refused
 from tensorsmith.redaction import redact
 
 GRACE_SECONDS = 10
+SHORT_SECONDS = 120
+FAULT = r"error|fatal|failed|can't find|reversed|malformed"
 
 
 def run_logged(
@@ -46,6 +50,37 @@ def run_logged(
     if child.returncode < 0:
         print(f"error: {command[0]} was killed by signal {-child.returncode}", file=log, flush=True)
     return child.returncode == 0
+
+
+@dataclass(frozen=True)
+class Outcome:
+    succeeded: bool
+    output: str
+
+    @property
+    def reason(self) -> str:
+        """The first line that tells of a failure, or else the last."""
+        lines = [line.strip() for line in self.output.splitlines() if line.strip()] or ["no output"]
+        return next((line for line in lines if re.search(FAULT, line, re.I)), lines[-1])
+
+
+def attempt(command: Sequence[str | Path], *, cwd: Path, environment: Mapping[str, str]) -> Outcome:
+    """Runs a short command, which may well fail or not exist."""
+    try:
+        child = subprocess.run(
+            command,
+            cwd=cwd,
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+            errors="replace",
+            timeout=SHORT_SECONDS,
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        return Outcome(False, str(error))
+    return Outcome(child.returncode == 0, child.stdout)
 
 
 def become(command: Sequence[str], environment: Mapping[str, str]) -> NoReturn:

@@ -28,7 +28,10 @@ from tensorsmith.recipes.pins import wheel_pins
 from tensorsmith.toolchain import conda_forge
 from tensorsmith.toolchain.environment import Toolchain, forget_packages
 
-Status = Literal["built", "up to date", "failed", "not started"]
+# The step with which source.sh ends a build that only fetches.
+ALL_FETCHED = "all is fetched, so the build stops here"
+
+Status = Literal["built", "fetched", "up to date", "failed", "not started"]
 
 
 @dataclass(frozen=True)
@@ -61,6 +64,10 @@ class Builder:
     channel: Channel
     bazelrc: str = ""  # the user's flags for Bazel
     options: Options = field(default_factory=Options)
+    fetch_only: bool = False  # whether source builds stop once they have their downloads
+
+    def missing(self, plan: Sequence[Build]) -> list[Build]:
+        return [build for build in plan if not self._job(build).is_done]
 
     def build_all(self, plan: Sequence[Build]) -> list[Result]:
         """Builds what the channel lacks, and stops at the first failure."""
@@ -102,7 +109,7 @@ class Builder:
         with path.open("w+", encoding="utf-8") as log, BuildProgress(title) as progress:
             try:
                 with _work_dir() as work:
-                    self._build(job, work, log, progress)
+                    status = self._build(job, work, log, progress)
             except Failed as failure:
                 print(f"Failed while {progress.phase}: {failure.cause}", file=log)
                 error = Failed(
@@ -110,9 +117,9 @@ class Builder:
                     f"{failure.remedy}\nNothing of it entered the channel. The log: {path}".strip(),
                 )
                 return job.result("failed", progress.seconds, error)
-        return job.result("built", progress.seconds)
+        return job.result(status, progress.seconds)
 
-    def _build(self, job: Job, work: Path, log: TextIO, progress: BuildProgress) -> None:
+    def _build(self, job: Job, work: Path, log: TextIO, progress: BuildProgress) -> Status:
         build, matrix, options = job.build, self.project.matrix, self._options(job.build)
         progress.enter("setting up the toolchain")
         environment = Toolchain.ready().environment | {"PYTHONUNBUFFERED": "1"}
@@ -141,11 +148,24 @@ class Builder:
         channels = [*(folder.as_uri() for folder in local), conda_forge.location()]
         progress.enter("rendering and solving")
         variant = build.variant | options | {"revision": str(job.revision)}
-        run(
-            *mambabuild(build.recipe, variant, channels),
-            *("--croot", work / "root", "--output-folder", staging.root),
-        )
+        if self.fetch_only and matrix.source(build):
+            variant["fetch_only"] = "1"
+        try:
+            run(
+                *mambabuild(build.recipe, variant, channels),
+                *("--croot", work / "root", "--output-folder", staging.root),
+            )
+        except Failed:
+            if progress.phase == ALL_FETCHED:
+                return "fetched"
+            raise
+        self._admit(job, staging, local, work, progress)
+        return "built"
 
+    def _admit(
+        self, job: Job, staging: Channel, local: list[Path], work: Path, progress: BuildProgress
+    ) -> None:
+        build, matrix = job.build, self.project.matrix
         progress.enter("checking libraries")
         staged = staging.packages()
         if set(staged) != set(map(str, job.packages)):
@@ -160,7 +180,11 @@ class Builder:
             folders = [staging.root, *local]
             check_libraries(package, staged[str(package)], folders, work / "check", machine)
         progress.enter("adding to the channel")
+        kept = cache_dir() / "built-wheels" / str(build)  # where source.sh leaves them
+        if matrix.source(build):
+            self.channel.add_wheels(str(job.packages[0]), sorted(kept.glob("*.whl")))
         self.channel.add([staged[str(package)] for package in job.packages])
+        shutil.rmtree(kept, ignore_errors=True)
 
 
 @contextmanager

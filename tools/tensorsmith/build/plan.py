@@ -30,7 +30,9 @@ def make_plan(
     request: selection.Request,
     options: Options,
     tensorrt_in_channel: Sequence[str],
+    only_checking: bool = False,
 ) -> Plan:
+    """`only_checking` keeps the builds that lack TensorRT, for `preflight` to report."""
     if options.wheel:
         if {name.lower() for name in recipes} - {TENSORFLOW}:
             raise Refused(
@@ -59,6 +61,8 @@ def make_plan(
             "so the solver will not install them beside it."
         )
     plan = Plan(matrix, selection.with_needs(matrix, chosen), options, notes)
+    if only_checking and not (options.archive or tensorrt_in_channel):
+        return plan
     is_named = (
         TENSORRT in ",".join(recipes).lower() or "flavor" in request.values.keys() - request.every
     )

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tensorsmith.errors import Failed, Refused
+from tensorsmith.inputs.files import sha256_of
 
 SUBDIRS = ("linux-64", "noarch")
 SUFFIXES = (".conda", ".tar.bz2")
@@ -65,6 +66,22 @@ class Channel:
                 for partial in partials.values():
                     partial.unlink(missing_ok=True)
             self._index()
+
+    def add_wheels(self, package: str, files: Sequence[Path]) -> None:
+        """Keeps a source build's wheels for those who use pip. Flavors share a wheel's name."""
+        wheels = self.root / "wheels"
+        with self._lock():
+            (wheels / package).mkdir(parents=True, exist_ok=True)
+            listing, partial = wheels / "SHA256SUMS", wheels / ".partial"
+            rows = listing.read_text().splitlines() if listing.exists() else []
+            sums = {name: checksum for checksum, _, name in (row.partition("  ") for row in rows)}
+            for file in files:
+                shutil.copyfile(file, partial)
+                sums[f"{package}/{file.name}"] = sha256_of(partial)
+                partial.replace(wheels / package / file.name)
+            kept = sorted(name for name in sums if (wheels / name).is_file())
+            partial.write_text("".join(f"{sums[name]}  {name}\n" for name in kept))
+            partial.replace(listing)
 
     def repair_index(self) -> None:
         """Brings the index in line with the files, after a kill or a deletion by hand."""

@@ -8,6 +8,8 @@ def mambabuild(recipe: str, variant: Mapping[str, str], channels: Sequence[str])
     """To be run from the project's root, where conda-build finds conda_build_config.yaml."""
     return [
         *("conda", "mambabuild", f"recipes/{recipe}", "--variants", json.dumps(variant)),
+        # Paths then stay the same from run to run, so Bazel's cache serves the next one.
+        *(["--no-build-id"] if variant.get("origin") == "source" else []),
         "--override-channels",
         *(word for channel in channels for word in ("-c", channel)),
     ]

@@ -1,0 +1,74 @@
+"""The arguments and options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tensorsmith.matrix import selection
+from tensorsmith.matrix.model import AXES, Matrix
+
+
+def _axis(example: str, metavar: str) -> object:
+    return typer.Option(
+        help=f"{example}. Repeat it, or give a comma list or 'all'.",
+        metavar=metavar,
+        rich_help_panel="Selection (an axis left out takes its default, or the nearest value)",
+    )
+
+
+Recipes = Annotated[
+    list[str] | None, typer.Argument(metavar="RECIPE", help="A folder in recipes, or 'all'.")
+]
+Lines = Annotated[list[str] | None, _axis("TensorFlow line, such as 2.16.2", "LINE")]
+Flavors = Annotated[list[str] | None, _axis("How the code is compiled, such as cpu", "FLAVOR")]
+Pythons = Annotated[list[str] | None, _axis("Python, such as 3.12", "VERSION")]
+Origins = Annotated[list[str] | None, _axis("Where the code comes from: wheel or source", "ORIGIN")]
+ChannelDir = Annotated[Path, typer.Option(metavar="DIR", help="The channel's folder.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+OWN = "Your own inputs"
+OwnWheel = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="FILE",
+        rich_help_panel=OWN,
+        help="A TensorFlow wheel to package in place of upstream's.",
+    ),
+]
+Archive = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="FILE",
+        rich_help_panel=OWN,
+        help="The TensorRT .tar.gz file that you downloaded from NVIDIA.",
+    ),
+]
+Source = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="DIR",
+        rich_help_panel=OWN,
+        help="A checkout or fork to build from. It is left untouched.",
+    ),
+]
+Patches = Annotated[
+    list[Path] | None,
+    typer.Option(
+        metavar="FILE",
+        rich_help_panel=OWN,
+        help="A patch for the source, applied after ours. May repeat.",
+    ),
+]
+GpuArchs = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="LIST",
+        rich_help_panel=OWN,
+        help="The GPUs to compile for, such as sm_80,compute_90 or gfx90a.",
+    ),
+]
+
+
+def request_of(matrix: Matrix, *options: list[str] | None) -> selection.Request:
+    typed = {axis: values or [] for axis, values in zip(AXES, options, strict=True)}
+    return selection.parse_request(matrix, typed)

@@ -1,0 +1,1 @@
+"""Says in seconds whether a source build that takes hours can succeed on this machine."""

@@ -1,0 +1,74 @@
+"""Whether the machine has room for a build, and how long it will take."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from tensorsmith.preflight.subject import Check, Subject
+from tensorsmith.project import cache_dir
+
+GIB = 1 << 30
+# From this size on, a build links XLA, and one such link takes over 10 GiB.
+LARGE_CORE_HOURS = 10
+LEVEL_FLAGS = {2: "sse4_2", 3: "avx2", 4: "avx512vl"}
+
+
+def check_machine(subject: Subject) -> Iterator[Check]:
+    resources = subject.script("bazel_resources").detect()
+    core_hours = subject.source.core_hours
+    cache_dir().mkdir(parents=True, exist_ok=True)
+    yield check_memory(resources.memory, core_hours)
+    yield check_disk(shutil.disk_usage(cache_dir()).free, core_hours)
+    yield check_execution(Path(tempfile.gettempdir()), "TMPDIR")
+    yield check_execution(cache_dir(), "TENSORSMITH_CACHE")
+    flag = LEVEL_FLAGS.get(subject.matrix.cpu_level(subject.build) or 0)
+    if flag and flag not in Path("/proc/cpuinfo").read_text().split():
+        yield Check(
+            "cpu",
+            "warning",
+            f"this CPU lacks {flag}, so the package cannot be tested here, and a step of the "
+            "build that runs what it compiled would stop at an illegal instruction",
+            "Build on a machine of the kind that will run it.",
+        )
+    jobs = resources.jobs(3 if subject.matrix.device(subject.build) == "cpu" else 4)
+    yield Check(
+        "time",
+        "ok",
+        f"roughly {core_hours / jobs:.1f} hours, from {core_hours} core-hours at {jobs} jobs. "
+        "That is an estimate, which may be off by a factor of two",
+    )
+
+
+def check_memory(have: int, core_hours: int) -> Check:
+    need = 12 if core_hours >= LARGE_CORE_HOURS else 4
+    detail = f"{have / GIB:.1f} GiB may be used, and the build needs {need}"
+    if have >= need * GIB:
+        return Check("memory", "ok", detail)
+    return Check("memory", "error", detail, "Give the container or the job more memory.")
+
+
+def check_disk(free: int, core_hours: int) -> Check:
+    # Packagers report about 20 GB for a CPU build of TensorFlow, and 50 to 100 with CUDA.
+    need = max(5, core_hours)
+    detail = f"{free / GIB:.0f} GiB is free in {cache_dir()}, and the build may need {need}"
+    if free >= need * GIB:
+        return Check("disk", "ok", detail)
+    return Check(
+        "disk",
+        "warning" if free >= need * GIB / 2 else "error",
+        detail,
+        "Free some space, or set TENSORSMITH_CACHE to a folder on a larger local disk.",
+    )
+
+
+def check_execution(folder: Path, variable: str) -> Check:
+    if not os.statvfs(folder).f_flag & os.ST_NOEXEC:
+        return Check("noexec", "ok", f"programs can run from {folder}")
+    return Check(
+        "noexec",
+        "error",
+        f"{folder} is mounted noexec, and Bazel runs what it unpacks there",
+        f"Set {variable} to a folder that allows execution.",
+    )
