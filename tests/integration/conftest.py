@@ -69,3 +69,14 @@ def remote_server(make_environment, tmp_path_factory):
     folder = tmp_path_factory.mktemp("buildbox")
     with bazel_support.remote_server(folder, make_environment("bubblewrap")) as address:
         yield address
+
+
+@pytest.fixture(scope="session")
+def llvm(make_environment):
+    """For the ROCm fixture: a clang that knows every GPU in matrix.yaml."""
+    return make_environment("clang 20.*", "clang-tools 20.*", "lld 20.*")
+
+
+@pytest.fixture(scope="session")
+def cuobjdump(make_environment):
+    return make_environment("cuda-cuobjdump", "cuda-version 12.9.*") / "bin/cuobjdump"

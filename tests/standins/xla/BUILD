@@ -1,0 +1,1 @@
+cc_library(name = "xla", visibility = ["//visibility:public"])

@@ -1,0 +1,6 @@
+cmake_minimum_required(VERSION 3.16)
+project(zendnn CXX)
+include(GNUInstallDirs)
+add_library(zendnn STATIC ../standin/scale.cc)
+set_target_properties(zendnn PROPERTIES POSITION_INDEPENDENT_CODE ON)
+install(TARGETS zendnn)
