@@ -56,7 +56,8 @@ def default_environment(channel, tmp_path_factory):
     file = tmp_path_factory.mktemp("default") / "environment.yml"
     file.write_text(
         f"channels: [{channel.as_uri()}, conda-forge, nodefaults]\n"
-        "dependencies: [python=3.11, tensorflow, tensorflow-text, zentf, pyarrow, scipy, pandas]\n"
+        "dependencies: [python=3.11, tensorflow-cpu=2.20, tensorflow-text, zentf,"
+        " pyarrow, scipy, pandas]\n"
     )
     prefix = file.with_name("env")
     tensorsmith("run", "conda", "env", "create", "--quiet", "--prefix", prefix, "--file", file)

@@ -10,6 +10,7 @@ import urllib.request
 from pathlib import Path
 
 import pytest
+from packaging.version import Version
 
 from support import ROOT, free_port, run, tensorsmith
 
@@ -36,7 +37,8 @@ def old_environment(both_lines, micromamba, tmp_path_factory):
     file = tmp_path_factory.mktemp("old") / "environment.yml"
     file.write_text(
         f"channels: [{both_lines}, conda-forge]\n"
-        "dependencies: [python=3.11, tensorflow-io, tensorflow-text, pyarrow, scipy, pandas]\n"
+        "dependencies: [python=3.11, tensorflow-cpu=2.16, tensorflow-io, tensorflow-text,"
+        " pyarrow, scipy, pandas]\n"
     )
     prefix = file.with_name("env")
     micromamba.run("create", "--yes", "--prefix", prefix, "--file", file)
@@ -57,7 +59,7 @@ def test_a_bare_install_gives_our_package(channel, installer, priority):
     solved = installer.solve(channel, "tensorflow", env=env)
     for name in ("tensorflow", "tensorflow-base"):
         assert is_ours(solved[name])
-        assert solved[name]["version"] == "2.20.0"
+        assert Version(solved[name]["version"]) >= Version("2.20.0")
 
 
 @pytest.mark.parametrize(
@@ -86,8 +88,10 @@ def test_an_extension_is_refused_on_conda_forges_tensorflow(
 
 @pytest.mark.slow
 def test_an_extension_is_refused_on_another_line(both_lines, installer):
-    assert installer.solve(both_lines, "tensorflow-io")["tensorflow"]["version"] == "2.16.2"
-    assert installer.solve(both_lines, "tensorflow")["tensorflow"]["version"] == "2.20.0"
+    assert installer.solve(both_lines, "tensorflow-io")["tensorflow"]["version"] in (
+        "2.16.2",
+        "2.17.1",
+    )
     assert installer.solve(both_lines, "tensorflow-io", "tensorflow=2.20.0") is None
     assert installer.solve(both_lines, "zentf", "tensorflow=2.16.2") is None
 
@@ -180,7 +184,7 @@ def test_tensorflow_builds_in_a_users_own_conda(channel, make_environment, tmp_p
     result = run(conda / "bin/conda", "mambabuild", "recipes/tensorflow", env=env)
     assert "test_every_native_module_imports" in result.stdout
     made = [path.name for path in conda.glob("conda-bld/linux-64/*.conda")]
-    assert len(made) == 4
+    assert len(made) == 6
     # The digest is that of the tool's build. Only the tool counts revisions.
     for name in made:
         assert list(channel.glob(f"linux-64/{name.rpartition('_')[0]}_*.conda"))

@@ -31,6 +31,15 @@ def test_matrix_json_has_the_contracted_fields():
     [
         (["build", "[bold]zentf"], "unknown recipe '[bold]zentf'\nThe nearest is zentf."),
         (["build", "tensorflow-io", "--tf", "2.20.0"], "can: tensorflow-io --tf 2.16.2"),
+        (["build", "--tf", "2.20", "--flavor", "cuda-trt"], "dropped TensorRT in 2.18"),
+        (["build", "--flavor", "cuda-trt"], "give it with --archive FILE"),
+        (
+            ["build", "tensorflow", "--wheel", "matrix.yaml"],
+            "is cut off or damaged, or is no wheel",
+        ),
+        (["build", "tensorrt", "--archive", "matrix.yaml"], "is cut off, or is no .tar.gz file"),
+        (["preflight", "--tf", "2.21", "--python", "3.9"], "supports Python 3.10,"),
+        (["preflight", "--origin", "wheel"], "for source builds only"),
         (["build", "--channel", "matrix.yaml/x"], "matrix.yaml is a file"),
         (["matrix", "--json", "--python", "3.1"], "unknown Python '3.1'"),
         (["run", "no such command"], "cannot run 'no such command'"),
@@ -45,7 +54,7 @@ def test_a_refusal_exits_2_and_writes_nothing(tmp_path, arguments, expected):
 
 def test_rerender_writes_what_changed_once(tmp_path):
     edit(copy_project(tmp_path) / "matrix.yaml", "89832a77", "89832a78")
-    assert tensorsmith("rerender", cwd=tmp_path).stdout == "Wrote recipes/zentf/builds.yaml\n"
+    assert tensorsmith("rerender", cwd=tmp_path).stdout == "Wrote recipes/zentf/builds.json\n"
     assert "up to date" in tensorsmith("rerender", cwd=tmp_path).stdout
 
 

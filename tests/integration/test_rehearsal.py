@@ -212,9 +212,11 @@ def test_the_tool_builds_a_patched_checkout_that_it_fetched_ahead(stage, tmp_pat
     )
     before = snapshot(tree)
     patch = tmp_path / "my fix.patch"
-    patch.write_bytes(
-        "--- a/standin/scale.cc\r\n+++ b/standin/scale.cc\r\n@@ -1 +1,2 @@\r\n-#include <string>\r\n"
-        '+#include <string>\r\n+const char* mark = "patched by its user";\r\n'.encode("utf-8-sig")
+    patch.write_text(
+        "--- a/standin/scale.cc\n+++ b/standin/scale.cc\n@@ -1 +1,2 @@\n-#include <string>\n"
+        '+#include <string>\n+const char* mark = "patched by its user";\n',
+        encoding="utf-8-sig",
+        newline="\r\n",
     )
     (stage.root / "recipes/tensorflow/run_test.py").write_text("import tensorflow\n")
     command = ["build", "tensorflow", "--source", tree, "--patch", patch]

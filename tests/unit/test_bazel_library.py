@@ -9,6 +9,8 @@ sys.path.append(str(ROOT / "recipes/_shared"))
 import bazel_gpu
 from bazel_resources import GIB, Resources, detect
 
+from tensorsmith.matrix.forms import GPU_TARGETS
+
 V2 = {"proc/self/cgroup": "0::/slurm/job/step\n"}
 V1 = {"proc/self/cgroup": "5:memory:/docker/abc\n3:cpu,cpuacct:/docker/abc\n"}
 
@@ -84,6 +86,10 @@ def test_jobs_fit_in_memory_beside_the_server(cores, gib, jobs):
 def test_a_mistyped_gpu_is_refused(tmp_path, device, archs):
     with pytest.raises(SystemExit, match=f"is no {device} target"):
         bazel_gpu.prepare(device, archs, tmp_path)
+
+
+def test_the_recipes_and_the_tool_agree_on_what_a_gpu_is_called():
+    assert {device: pattern for device, (pattern, _) in bazel_gpu.NAMES.items()} == GPU_TARGETS
 
 
 def test_tensorflows_own_rules_are_told_the_gpus_and_where_rocm_is(tmp_path, monkeypatch):

@@ -37,6 +37,23 @@ def test_a_variable_that_the_user_set_wins(folder):
     assert os.environ["TF_ENABLE_ONEDNN_OPTS"] == "1"
 
 
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("", '--xla_gpu_cuda_data_dir="/my \\"env"'),
+        ("--xla_dump_to=x", '--xla_dump_to=x --xla_gpu_cuda_data_dir="/my \\"env"'),
+        ("--xla_gpu_cuda_data_dir=/mine", "--xla_gpu_cuda_data_dir=/mine"),
+        ("flags.txt", "flags.txt"),
+    ],
+)
+def test_xla_is_told_where_cuda_is_beside_the_users_flags(folder, monkeypatch, before, after):
+    shutil.copy(ROOT / "recipes/tensorflow/cuda.json", folder)
+    monkeypatch.setattr(settings, "PREFIX", '/my "env')
+    os.environ["XLA_FLAGS"] = before
+    settings.apply(folder)
+    assert os.environ["XLA_FLAGS"] == after
+
+
 @pytest.mark.parametrize("text", ["{", "[]", '{"environment": 3}'])
 def test_a_broken_file_warns_and_the_others_still_apply(folder, text):
     (folder / "a.json").write_text(text)

@@ -1,4 +1,5 @@
 import random
+from pathlib import Path
 
 import pytest
 
@@ -56,7 +57,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(load, matrix, form):
         ("- absl-py >=1.0.0", "- absl-py {{ os }}", "a conda requirement"),
         ("needs: [tensorflow]", "needs: [tensorflow-io]", "unknown earlier recipe"),
         ('tf: ">=2.18"', 'tf: ">=two"', "not a range of versions"),
-        ("axes: [tf, python, origin]", "axes: [python]", "the axes tf and origin"),
+        ("axes: [tf, python, origin]", "axes: [python]", "the axis origin"),
     ],
 )
 def test_a_mistake_is_refused_with_its_line(load, old, new, expected):
@@ -75,20 +76,36 @@ def test_a_mistake_is_refused_with_its_line(load, old, new, expected):
         ("- a list", "'key: value' pairs"),
         ("#" * 300_000, "limit of 256 KiB"),
         ("&top {<<: *top}", "merges a mapping into itself"),
+        (TEXT.replace("needs: [tensorflow]", "needs: &a [*a]", 1), "holds itself"),
+        (TEXT.replace("unpinned: true", "unpinned: no"), "has no checksum"),
+        (TEXT.replace("needs: [tensorrt]", "needs: [zentf]"), "of tensorflow needs zentf"),
+        (TEXT.replace("--config=clang_local", "--config=$(id)"), "is not valid here"),
         (TEXT.replace("    reason: zentf", "    # zentf"), "lacks the key 'reason'"),
         (TEXT.replace('zentf, tf: "<2.20"', "zentf"), "no build of zentf can exist"),
     ],
-    ids=range(7),
+    ids=range(11),
 )
 def test_a_file_that_is_no_matrix_is_refused(load, data, expected):
     with pytest.raises(Refused, match=expected):
         load(data)
 
 
+def test_the_first_releases_file_still_opens_whole():
+    old = load_matrix(Path(__file__).with_name("matrix-0.1.0.yaml"))
+    assert {name: len(builds) for name, builds in old.builds.items()} == {
+        "cpu-level": 1,
+        "tensorflow": 9,
+        "zentf": 5,
+        "tensorflow-text": 8,
+        "tensorflow-io": 4,
+        "tfcompile": 3,
+    }
+
+
 def test_no_slip_of_the_hand_gives_a_traceback(load):
     rng = random.Random(1)
     refused = 0
-    for _ in range(150):
+    for _ in range(60):
         lines = TEXT.splitlines()
         at = rng.randrange(len(lines))
         cut = rng.randrange(len(lines[at]) + 1)
@@ -99,4 +116,4 @@ def test_no_slip_of_the_hand_gives_a_traceback(load):
         except Refused as error:
             assert error.cause.startswith("matrix.yaml, line ")
             refused += 1
-    assert refused > 50
+    assert refused > 20

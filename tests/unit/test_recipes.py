@@ -13,7 +13,8 @@ from tensorsmith.recipes.rerender import rerender, stale_files
 TF_16, TF_20 = "tensorflow-2.16.2-cpu-py311-wheel", "tensorflow-2.20.0-cpu-py311-wheel"
 TEXT_16, TEXT_20 = "tensorflow-text-2.16.2-py311-wheel", "tensorflow-text-2.20.0-py311-wheel"
 ZENTF = "zentf-2.20.0-py311-wheel"
-WATCHED = {TF_16, TF_20, TEXT_16, TEXT_20, ZENTF, "tensorflow-2.20.0-cpu-py312-wheel"}
+SOURCE = "tensorflow-2.21.0-cpu-py311-source"
+WATCHED = {SOURCE, TF_16, TF_20, TEXT_16, TEXT_20, ZENTF, "tensorflow-2.20.0-cpu-py312-wheel"}
 
 
 def packages(root):
@@ -31,10 +32,12 @@ def test_the_generated_files_are_committed_up_to_date():
     assert list(stale_files(Project(ROOT))) == []
 
 
-def test_tensorflow_makes_its_four_packages(root):
+def test_tensorflow_makes_its_six_packages(root):
     made = packages(root)[TF_20]
     assert [(package.name, package.version) for package in made] == [
         ("tensorflow-base", "2.20.0"),
+        ("libtensorflow", "2.20.0"),
+        ("libtensorflow_cc", "2.20.0"),
         ("tensorflow-abi", "2.20.0.clang18"),
         ("tensorflow", "2.20.0"),
         ("tensorflow-cpu", "2.20.0"),
@@ -45,19 +48,26 @@ def test_tensorflow_makes_its_four_packages(root):
 @pytest.mark.parametrize(
     ("file", "old", "new", "rebuilt"),
     [
-        ("recipes/zentf/build.sh", "make_shim\n", "make_shim # again\n", {ZENTF}),
+        ("recipes/zentf/install.sh", "apply_patches", "apply_patches # again", {ZENTF}),
+        ("recipes/_shared/source.sh", "copying", "taking", {SOURCE}),
+        ("matrix.yaml", "libcublas >=12.5.3.2", "libcublas >=12.6", set()),
         ("recipes/tensorflow-text/run_test.py", "anvil", "forge", {TEXT_16, TEXT_20}),
         ("recipes/_shared/wheel.sh", "installing", "unpacking", WATCHED),
         (
             "recipes/tensorflow/patches/keep-symbols-private.patch",
             "not sent",
             "sent",
-            {TF_20, "tensorflow-2.20.0-cpu-py312-wheel"},
+            {TF_20, "tensorflow-2.20.0-cpu-py312-wheel", SOURCE},
         ),
-        ("recipes/tensorflow/patches/series.yaml", "- apply-env", "# apply-env", {TF_16}),
+        (
+            "recipes/tensorflow/patches/series.yaml",
+            "2.16.2:\n    - apply",
+            "2.16.2:\n    # apply",
+            {TF_16},
+        ),
         ("matrix.yaml", "cf756bbe", "cf756bbf", {TF_20}),
         ("matrix.yaml", "keras >=3.0.0", "keras >=3.1.0", {TF_16}),
-        ("matrix.yaml", "clang: 17", "clang: 18", {TF_16, TEXT_16}),
+        ("matrix.yaml", '"3.12"]\n    clang: 17', '"3.12"]\n    clang: 18', {TF_16, TEXT_16}),
         ("matrix.yaml", "# Everything", "# All", set()),
         ("matrix.yaml", "  tf: 2.20.0", "  tf: 2.16.2", set()),
     ],
@@ -89,13 +99,18 @@ def test_a_linked_folder_and_a_patch_that_meta_yaml_lists_count(root):
 @pytest.mark.parametrize(
     ("file", "old", "new", "expected"),
     [
-        ("patches/series.yaml", "[]", "[gone.patch]", r"series.yaml, line 3: there is no patch"),
-        ("meta.yaml", "{{ this.number }}", "{{ this.number }", r"meta.yaml, line 8: "),
+        (
+            "patches/series.yaml",
+            "wheel:",
+            "wheel: {2.20.0: [gone.patch]}",
+            r"series.yaml, line 2: there is no patch",
+        ),
+        ("meta.yaml", "{{ this.number }}", "{{ this.number }", r"meta.yaml, line 10: "),
         ("meta.yaml", "string: {{ this.string }}", "", "does not identify each of its packages"),
         ("meta.yaml", "{{ this.string }}", "mine", "does not identify each of its packages"),
-        ("meta.yaml", "this.runtime()", "this.runtim()", r"line \d+: .*runtim"),
-        ("meta.yaml", "this.runtime()", "this.runtime(gc=14)", r"line \d+: .*'gc'"),
-        ("patches/series.yaml", "wheel:", "wheel: &a {<<: *a}\nsource:", "into itself"),
+        ("meta.yaml", "this.tensorflow()", "this.tensorflw()", r"line \d+: .*tensorflw"),
+        ("meta.yaml", "this.tensorflow()", "this.tensorflow(gc=14)", r"line \d+: .*'gc'"),
+        ("patches/series.yaml", "wheel:", "wheel: &a {<<: *a}", "into itself"),
     ],
 )
 def test_a_mistake_in_a_recipe_is_refused(root, file, old, new, expected):
@@ -120,9 +135,10 @@ def test_every_patch_says_why_and_until_when():
         (["base-1-avx2_hbb_2000", "meta-1-avx2_hbb_2000"], 1),
         (["base-1-avx2_haa_2000"], 1),
         (["base-1-avx2_haa_2000", "meta-1-avx2_haa_2000", "base-1-avx2_hbb_2001"], 2),
+        (["base-1-avx2_own_hbb_2500"], 0),
         (["base-1-cpu_hbb_7", "base-2-avx2_hbb_2007"], 0),
     ],
-    ids=["new", "same", "changed", "incomplete", "changed back", "other builds"],
+    ids=["new", "same", "changed", "incomplete", "changed back", "the user's own", "other builds"],
 )
 def test_a_revision_sorts_above_the_one_that_it_replaces(present, expected):
     def made(revision):

@@ -1,5 +1,4 @@
 import random
-from dataclasses import replace
 
 import pytest
 
@@ -14,12 +13,6 @@ def request(matrix, **options):
 
 def chosen(matrix, *recipes, **options):
     return [str(build) for build in select(matrix, recipes, request(matrix, **options))]
-
-
-def with_source_builds(matrix):
-    origins = {"wheel": ("cpu",), "source": ("cpu", "avx2", "cuda-trt")}
-    tensorflow = replace(matrix.recipes["tensorflow"], origins=origins)
-    return replace(matrix, recipes={**matrix.recipes, "tensorflow": tensorflow})
 
 
 def test_with_no_recipe_named_the_default_line_is_built(matrix):
@@ -41,6 +34,21 @@ def test_a_recipe_comes_after_the_tensorflow_that_it_needs(matrix):
         "tensorflow-2.16.2-cpu-py312-wheel",
         "tensorflow-io-2.16.2-py312-wheel",
     ]
+
+
+def test_an_extension_is_tested_on_a_cpu_build_whatever_else_is_built(matrix):
+    builds = select(matrix, ["tensorflow", "zentf"], request(matrix, flavor="avx512"))
+    assert list(map(str, with_needs(matrix, builds))) == [
+        "cpu-level-wheel",
+        "tensorflow-2.20.0-avx512-py311-source",
+        "tensorflow-2.20.0-cpu-py311-wheel",
+        "zentf-2.20.0-py311-wheel",
+    ]
+
+
+def test_a_recipe_with_no_line_is_left_out_when_a_line_is_named(matrix):
+    assert "jaxlib-rocm-py311-wheel" in chosen(matrix, tf="all")
+    assert all("-2.21.0-" in name for name in chosen(matrix, tf="2.21.0"))
 
 
 def test_values_repeat_or_come_in_lists_in_any_case(matrix):
@@ -74,11 +82,10 @@ def test_a_recipe_of_the_line_that_is_left_out_is_named(matrix):
     ("flavor", "expected"),
     [
         ("avx2", "tensorflow-2.20.0-avx2-py311-source"),
-        ("cuda-trt", "tensorflow-2.16.2-cuda-trt-py311-source"),
+        ("rocm", "tensorflow-2.20.0-rocm-py311-source"),
     ],
 )
 def test_an_axis_left_out_takes_the_nearest_value_and_says_so(matrix, flavor, expected):
-    matrix = with_source_builds(matrix)
     asked = request(matrix, flavor=flavor)
     builds = select(matrix, ["tensorflow"], asked)
     assert list(map(str, builds)) == [expected]
@@ -92,7 +99,13 @@ def test_an_axis_left_out_takes_the_nearest_value_and_says_so(matrix, flavor, ex
         ([], {"flavor": "cdua"}, "unknown flavor", "nearest is cuda."),
         ([], {"tf": "2.20.1"}, "unknown TensorFlow line", "nearest is 2.20.0"),
         ([], {"tf": "2.19"}, "unknown TensorFlow line", "nearest is 2.20.0"),
-        (["tensorflow"], {"flavor": "avx2"}, "Nor can .*-source: .* no source build", "cpu"),
+        (
+            ["tensorflow"],
+            {"flavor": "rocm", "tf": "2.21"},
+            "--wheel\nNor can .* --source DIR",
+            "--tf",
+        ),
+        (["jaxlib"], {"python": "3.9", "origin": "wheel"}, "pins no wheel", "--origin source"),
         ([], {"tf": "2"}, "unknown TensorFlow line", "Choose from"),
         ([], {"python": "311"}, "unknown Python", "nearest is 3.11"),
         ([], {"python": "3.8"}, "unknown Python", "nearest is 3.9"),
@@ -101,7 +114,12 @@ def test_an_axis_left_out_takes_the_nearest_value_and_says_so(matrix, flavor, ex
         (["tensorflow-io"], {"tf": "2.16.2,2.20.0"}, "every op fails", "--tf 2.16.2"),
         (["zentf", "tensorflow"], {"tf": "2.16.2"}, "compiled against", "zentf --tf 2.20.0"),
         (["tensorflow"], {"tf": "2.20.0", "flavor": "cuda-trt"}, "dropped TensorRT", "--flavor"),
-        (["tensorflow"], {"flavor": "avx2", "origin": "wheel"}, "source build", "--flavor cpu"),
+        (
+            ["tensorflow"],
+            {"flavor": "avx2", "origin": "wheel"},
+            "source build",
+            "avx2 --python 3.11 --origin source",
+        ),
         (
             [],
             {"tf": "2.16.2", "python": "3.13"},
@@ -117,7 +135,6 @@ def test_a_refusal_gives_the_reason_and_the_nearest_choice(matrix, recipes, opti
 
 
 def test_any_request_is_met_in_order_or_refused_with_a_reason(matrix):
-    matrix = with_source_builds(matrix)
     rng = random.Random(2)
     met = 0
     for _ in range(300):
@@ -139,6 +156,6 @@ def test_any_request_is_met_in_order_or_refused_with_a_reason(matrix):
         assert len(set(plan)) == len(plan)
         for position, build in enumerate(plan):
             assert matrix.why_not(build) is None
-            for needed in matrix.recipes[build.recipe].needs:
+            for needed in matrix.needs(build):
                 assert any(b.recipe == needed and serves(b, build) for b in plan[:position])
     assert 50 < met < 300

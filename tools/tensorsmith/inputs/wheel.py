@@ -1,5 +1,6 @@
 """Reads what a TensorFlow wheel is for out of the file itself, whatever it is called."""
 
+import errno
 import re
 import shutil
 import stat
@@ -39,7 +40,16 @@ def read_wheel(path: Path) -> OwnWheel:
     try:
         with zipfile.ZipFile(path) as archive:
             return _read(path, archive)
-    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        EOFError,
+        NotImplementedError,
+        OSError,
+        ValueError,
+    ) as error:
+        if isinstance(error, OSError) and error.errno != errno.EINVAL:  # which a bad offset gives
+            raise
         raise Refused(
             f"{path} is cut off or damaged, or is no wheel ({error})", "Download or copy it again."
         ) from None

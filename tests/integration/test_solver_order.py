@@ -1,0 +1,98 @@
+"""The solvers' choice among builds that cannot be compiled here.
+
+The channel is an index with no files, written from what each recipe renders.
+"""
+
+import json
+
+import pytest
+
+from support import ROOT
+from tensorsmith.errors import Failed
+from tensorsmith.project import Project
+from tensorsmith.recipes.outputs import rendered
+from tensorsmith.toolchain import conda_forge
+
+MATRIX = Project(ROOT).matrix
+OURS = ("tensorflow", "libtensorflow", "tensorrt")
+
+
+def records_of(build):
+    for meta in rendered(ROOT / "recipes" / build.recipe, build.variant):
+        for output in meta.get("outputs") or [meta | meta["package"]]:
+            needs = output.get("requirements", {})
+            yield {
+                "name": output["name"],
+                "version": output.get("version", meta["package"]["version"]),
+                "build": output["build"]["string"],
+                "build_number": int(output["build"]["number"]),
+                "track_features": " ".join(output["build"].get("track_features", ())),
+                "depends": [
+                    f"python {build.python}.*" if s == "python" else s for s in needs.get("run", ())
+                ],
+                "constrains": needs.get("run_constrained", []),
+                "subdir": "linux-64",
+                "size": 1,
+                "md5": "0" * 32,
+            }
+
+
+@pytest.fixture(scope="module")
+def index(tmp_path_factory):
+    builds = [b for b in MATRIX.builds["tensorflow"] if (b.tf, b.python) == ("2.20.0", "3.11")]
+    records = [
+        record for build in (*builds, *MATRIX.builds["cpu-level"]) for record in records_of(build)
+    ]
+    folder = tmp_path_factory.mktemp("index") / "channel"
+    for subdir, listed in (("linux-64", records), ("noarch", [])):
+        (folder / subdir).mkdir(parents=True)
+        files = {"{name}-{version}-{build}.conda".format(**record): record for record in listed}
+        content = {"info": {"subdir": subdir}, "packages": {}, "packages.conda": files}
+        (folder / subdir / "repodata.json").write_text(json.dumps(content))
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("cpu", "driver", "expected"),
+    [
+        ("zen3", "", "avx2_source"),
+        ("ivybridge", "12.9", "cuda_wheel"),
+        pytest.param("ivybridge", "", "cpu_source", marks=pytest.mark.slow),
+        pytest.param("icelake", "11.8", "avx512_source", marks=pytest.mark.slow),
+        pytest.param("zen3", "12.9", "cuda_source", marks=pytest.mark.slow),
+    ],
+)
+def test_source_comes_before_wheel_and_the_fastest_flavor_first(
+    index, installer, cpu, driver, expected
+):
+    env = {"CONDA_OVERRIDE_ARCHSPEC": cpu, "CONDA_OVERRIDE_CUDA": driver}
+    record = installer.solve(index, "tensorflow", env=env)["tensorflow-base"]
+    assert (record.get("build_string") or record["build"]).startswith(f"{expected}_")
+
+
+@pytest.mark.slow
+def test_conda_forge_has_what_every_build_needs():
+    """To build, to build against and to run. Our own packages and TensorRT are left out."""
+    environments = {}
+    for build in (build for builds in MATRIX.builds.values() for build in builds if build.python):
+        (meta,) = rendered(ROOT / "recipes" / build.recipe, build.variant)
+        to_run = [spec for record in records_of(build) for spec in record["depends"]]
+        host = meta["requirements"]["host"]
+        if build.tf and build.recipe != "tensorflow":  # that TensorFlow's own requirements
+            release = MATRIX.recipes["tensorflow"].releases[build.tf]
+            host, to_run = [*host, *release.requires], [*to_run, *release.requires]
+        for specs in (meta["requirements"]["build"], host, to_run):
+            theirs = {
+                f"python {build.python}.*" if spec == f"python {build.python}" else spec
+                for spec in specs
+                if not spec.startswith((*OURS, "libzentf", "tensorsmith")) or "estimator" in spec
+            }
+            environments.setdefault(tuple(sorted(theirs)), []).append(str(build))
+    unsolved = {}
+    for specs, builds in environments.items():
+        try:
+            conda_forge.solve(specs)
+        except Failed as failure:
+            unsolved[" ".join(builds)] = failure.cause[:600]
+    assert len(environments) > 50
+    assert unsolved == {}
