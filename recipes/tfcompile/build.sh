@@ -7,6 +7,8 @@ source "${RECIPE_DIR}/shared/bazel.sh"
 
 tensorflow="${SRC_DIR}/tensorflow"
 workspace="${tensorflow}/xla_aot_runtime_src"
+# This line's list of headers, and any source that its wheel leaves out.
+line="${RECIPE_DIR}/runtime/lines/${PKG_VERSION}"
 # install_runtime.sh takes it from here.
 stage="${SRC_DIR}/stage"
 
@@ -15,7 +17,7 @@ unpack_source() {
   unzip -q "${wheel_dir}"/*.whl -x 'tensorflow/include/external/*' -d "${SRC_DIR}" \
     "tensorflow/include/*" "tensorflow/xla_aot_runtime_src/*" tensorflow/libtensorflow_framework.so.2
   apply_patches "${workspace}"
-  cp "${RECIPE_DIR}"/runtime/{BUILD,f32_kernels.*,logging.cc} "${workspace}"
+  cp -r "${RECIPE_DIR}"/runtime/{BUILD,f32_kernels.*} "${line}"/* "${workspace}"
   touch "${workspace}/WORKSPACE"
 }
 
@@ -25,7 +27,7 @@ stage_headers() (
   cd "${tensorflow}/include"
   mkdir -p "${stage}/include"
   cp -r Eigen unsupported absl "${stage}/include"
-  x86_64-conda-linux-gnu-clang++ -std=c++17 -x c++ -I. -MM -MT '' "${RECIPE_DIR}/runtime/public_headers.h" |
+  x86_64-conda-linux-gnu-clang++ -std=c++17 -x c++ -I. -MM -MT '' "${line}/public_headers.h" |
     tr -s ' \\:' '\n' | grep '^[^/]' | sort -u | xargs cp --parents --target-directory "${stage}/include"
 )
 

@@ -3,3 +3,5 @@ wheel:
   2.20.0:
     - multiply-unaligned-once.patch
     - use-f32-kernels.patch
+  2.21.0:
+    - use-f32-kernels-in-thunks.patch

@@ -1,4 +1,5 @@
-# build.sh puts this folder's files over the wheel's xla_aot_runtime_src, which has no BUILD file.
+# build.sh puts this folder's files, and those in lines/VERSION, over the wheel's
+# xla_aot_runtime_src, which has no BUILD file. A line adds sources in hidden/ and exported/.
 
 cc_library(
     name = "f32_kernels",
@@ -9,8 +10,11 @@ cc_library(
 )
 
 cc_library(
-    name = "logging",
-    srcs = ["logging.cc"],
+    name = "hidden",
+    srcs = glob(
+        ["hidden/*.cc"],
+        allow_empty = True,
+    ),
     # A program that also loads libtensorflow_framework must not have half of its logging replaced.
     copts = ["-fvisibility=hidden"],
     deps = ["@tensorflow//:headers"],
@@ -22,7 +26,10 @@ cc_binary(
         "tensorflow/**",
         "tsl/**",
         "xla/**",
-    ]),
+    ]) + glob(
+        ["exported/*.cc"],
+        allow_empty = True,
+    ),
     copts = [
         "-w",  # upstream's warnings would fill the log
         # Eigen's AVX-512 kernels for matrices do not compile for the tensor contraction's mappers.
@@ -42,7 +49,7 @@ cc_binary(
     linkshared = True,
     deps = [
         ":f32_kernels",
-        ":logging",
+        ":hidden",
         "@tensorflow//:headers",
     ],
 )
