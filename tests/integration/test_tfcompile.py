@@ -1,7 +1,10 @@
-"""The tfcompile command, and under --all its recipe in every flavor."""
+"""The tfcompile command, and under --all its recipe: 2.20.0 in every flavor, 2.21.0 in avx2."""
 
+import os
 import re
 import shutil
+import subprocess
+from array import array
 from pathlib import Path
 
 import pytest
@@ -9,6 +12,7 @@ import pytest
 from bazel_support import bazel_tools
 from support import ROOT, run, tensorsmith
 from tensorsmith.project import cache_dir
+from tensorsmith.toolchain.environment import forget_packages
 
 RECIPE = ROOT / "recipes/tfcompile"
 GRAPH = """
@@ -27,27 +31,80 @@ specs = [tf.TensorSpec([None, None], name="token_ids"), tf.TensorSpec([None, 3],
 function = tf.function(lambda a, b: {"scaled": a * module.scale, "extra/sum": tf.reduce_sum(b)})
 tf.saved_model.save(module, "saved", signatures=function.get_concrete_function(*specs))
 """
+# `mixed` has what run_test.py's models lack: loops, sorts, and the f32 kernels' ways back to Eigen.
+SAVE_MORE_MODELS = """
+import numpy as np
+import tensorflow as tf
+random = np.random.default_rng(0)
+shapes = (2, 6, 4, 4), (8, 4), (3, 3, 4, 4)
+x, matrix, kernel = (random.normal(size=shape).astype("f") / 3 for shape in shapes)
+def mixed(x):
+    x = tf.nn.conv2d_transpose(x, kernel, (2, 12, 8, 4), strides=2, dilations=2)
+    x = tf.nn.conv2d(x, kernel, strides=(2, 1), padding="SAME")
+    step = lambda i, x: (i + 1, tf.tanh(tf.matmul(x, x, transpose_b=True) @ matrix))
+    x = tf.while_loop(lambda i, x: i < 3, step, (0, x))[1]
+    return tf.math.top_k(tf.sort(x, axis=1), 2).values
+def volume(x):
+    return tf.nn.conv3d(x[..., None], kernel[..., None, :], [1] * 5, "SAME")
+for function in mixed, volume:
+    traced = tf.function(function, autograph=False).get_concrete_function(tf.TensorSpec(x.shape))
+    tf.saved_model.save(tf.Module(), function.__name__, signatures=traced)
+x.tofile("input")
+# Only XLA takes both strides and dilations in a transposed convolution.
+tf.function(mixed, autograph=False, jit_compile=True)(x).numpy().tofile("expected")
+"""
 FILES = ["--graph=graph.pbtxt", "--config=config.pbtxt", "--cpp_class=Squares"]
 SAVED = ["--saved_model=saved", "--cpp_class=Model"]
 
 
 @pytest.fixture(scope="module")
-def models(default_environment, tmp_path_factory):
+def channel_2_21(tmp_path_factory):
+    """Apart from the other tests' channel, where the solver would prefer it to the default line."""
+    kept = os.environ.get("TENSORSMITH_TEST_CHANNEL")
+    folder = Path(f"{Path(kept).resolve()}-2.21") if kept else tmp_path_factory.mktemp("2.21")
+    tensorsmith("build", "tfcompile", "--tf", "2.21.0", "--flavor", "avx2", "--channel", folder)
+    yield folder
+    forget_packages(path.stem for path in folder.glob("*/*.conda"))
+    if not kept:
+        shutil.rmtree(folder)
+
+
+@pytest.fixture(scope="module")
+def environment_2_21(channel_2_21, make_environment):
+    specs = ["tfcompile ==2.21.0", "python 3.11.*", "gxx_linux-64 15.*", "pkg-config"]
+    prefix = make_environment(*specs, channels=[channel_2_21])
+    yield prefix
+    shutil.rmtree(prefix)
+
+
+@pytest.fixture(scope="module", params=["2.20.0", pytest.param("2.21.0", marks=pytest.mark.slow)])
+def line(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def environment(line, request):
+    name = {"2.20.0": "default_environment", "2.21.0": "environment_2_21"}[line]
+    return request.getfixturevalue(name)
+
+
+@pytest.fixture(scope="module")
+def models(environment, tmp_path_factory):
     folder = tmp_path_factory.mktemp("models")
     (folder / "graph.pbtxt").write_text(GRAPH)
     (folder / "config.pbtxt").write_text(CONFIG, "utf-8-sig", newline="\r\n")
     (folder / "wrong.pbtxt").write_text(CONFIG.replace('"y"', '"nowhere"'))
     (folder / "model.keras").touch()
-    run(default_environment / "bin/python", "-c", SAVE_MODEL, cwd=folder)
+    run(environment / "bin/python", "-c", SAVE_MODEL, cwd=folder)
     return folder
 
 
 @pytest.fixture
-def tfcompile(default_environment, models, tmp_path):
+def tfcompile(environment, models, tmp_path):
     shutil.copytree(models, tmp_path, dirs_exist_ok=True)
 
     def tfcompile(*arguments, status=0):
-        main = [default_environment / "bin/python", "-Bc", "from tfcompile.cli import main; main()"]
+        main = [environment / "bin/python", "-Bc", "from tfcompile.cli import main; main()"]
         result = run(*main, *arguments, cwd=tmp_path, env={"PYTHONPATH": RECIPE}, status=status)
         assert "Traceback" not in result.stderr
         return result
@@ -55,13 +112,15 @@ def tfcompile(default_environment, models, tmp_path):
     return tfcompile
 
 
-def test_upstreams_flags(tfcompile, tmp_path):
+def test_upstreams_flags(tfcompile, line, tmp_path):
     outputs = ["--out_header", "new folder/squares.h", "--out_function_object", "squares.o"]
     target = ["--target_cpu=haswell", "--entry_point=square_all", "--gen_name_to_index=true"]
     tfcompile(*FILES, *outputs, *target, "--sanitize_dataflow=false")
-    assert "result_squares_data()" in (tmp_path / "new folder/squares.h").read_text()
+    header = (tmp_path / "new folder/squares.h").read_text()
+    assert "result_squares_data()" in header
+    assert "TFCOMPILE_GENERATED_square_all_H_" in header
     code = run("objdump", "-d", tmp_path / "squares.o").stdout
-    assert "<square_all>:" in code
+    assert {"2.20.0": "<square_all>:", "2.21.0": "_Squares_"}[line] in code
     assert "vmul" in code  # AVX
     assert tfcompile("--config=config.pbtxt", "--dump_fetch_nodes").stdout == "y\n"
 
@@ -102,6 +161,48 @@ def test_bad_input_is_explained_and_nothing_is_lost(
     assert not (tmp_path / "out_model.o").exists()
 
 
+@pytest.fixture(scope="module")
+def more_models(environment_2_21, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("more-models")
+    run(environment_2_21 / "bin/python", "-c", SAVE_MORE_MODELS, cwd=folder)
+    return folder
+
+
+@pytest.mark.slow
+def test_on_2_21_one_small_object_makes_a_program(environment_2_21, more_models, tmp_path):
+    tools = environment_2_21 / "bin"
+    model = [f"--saved_model={more_models}/mixed", "--cpp_class=test::Model"]
+    run(tools / "tfcompile", *model, "--out_header=model.h", cwd=tmp_path)
+    sections = run("readelf", "--sections", "--wide", tmp_path / "out_model.o").stdout
+    assert re.search(r"\.rodata\.weights .* 64\n", sections)  # upstream aligns each to its size
+
+    flags = run(tools / "pkg-config", "--cflags", "--libs", "xla-aot-runtime").stdout.split()
+    compiler = [tools / "x86_64-conda-linux-gnu-g++", "-std=c++17", "-Wall", "-Werror", "-I."]
+    run(*compiler, RECIPE / "test/main.cc", "out_model.o", *flags, "-o", "model", cwd=tmp_path)
+    x = (more_models / "input").read_bytes()
+    result = array("f", subprocess.check_output(tmp_path / "model", input=x))
+    expected = array("f", (more_models / "expected").read_bytes())
+    assert max(expected) > 0.01
+    assert list(result) == pytest.approx(list(expected), abs=1e-5)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("model", "target", "status", "expected"),
+    [
+        ("volume", "x86_64-pc-linux", 1, "install tfcompile=2.20"),
+        ("mixed", "x86_64-none-darwin", 2, "Give --out_constant_buffers_object"),
+    ],
+)
+def test_what_2_21_cannot_do_is_explained(
+    environment_2_21, more_models, tmp_path, model, target, status, expected
+):
+    flags = [f"--saved_model={more_models / model}", f"--target_triple={target}", "--cpp_class=M"]
+    result = run(environment_2_21 / "bin/tfcompile", *flags, cwd=tmp_path, status=status)
+    assert expected in result.stderr
+    assert not any(tmp_path.iterdir())
+
+
 @pytest.mark.parametrize("lanes", [4, 8, 16])
 def test_the_f32_kernels_match_plain_loops_at_each_vector_width(make_environment, tmp_path, lanes):
     tools = make_environment(*bazel_tools()[1:])
@@ -129,16 +230,24 @@ def every_flavor(channel):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("flavor", "fma", "wide"),
-    [("cpu", False, False), ("avx2", True, False), ("avx512", True, True)],
+    ("source", "flavor", "fma", "wide"),
+    [
+        ("every_flavor", "cpu", False, False),
+        ("every_flavor", "avx2", True, False),
+        ("every_flavor", "avx512", True, True),
+        ("channel_2_21", "avx2", True, False),
+    ],
 )
 def test_each_flavor_has_its_instructions_and_needs_no_python(
-    every_flavor, make_environment, flavor, fma, wide
+    request, make_environment, source, flavor, fma, wide
 ):
-    prefix = make_environment(f"xla-aot-runtime * {flavor}_*", channels=[every_flavor])
+    channel = request.getfixturevalue(source)
+    prefix = make_environment(f"xla-aot-runtime * {flavor}_*", channels=[channel])
     assert not (prefix / "bin/python").exists()
     code = run("objdump", "-d", "--no-show-raw-insn", prefix / "lib/libxla_aot_runtime.so").stdout
     assert ("vfmadd" in code, "%ymm" in code, "%zmm" in code) == (fma, fma, wide)
+    for kernel in ("MatMul", "Conv2D"):
+        assert bool(re.search(rf"(call|jmp) +\w+ <_ZN7xla_aot6{kernel}E\w+>", code)) == fma
     loaded = run("ldd", prefix / "lib/libxla_aot_runtime.so").stdout
     assert "libabsl_status" in loaded
     assert "libtensorflow_framework" not in loaded  # upstream compiles that one for AVX

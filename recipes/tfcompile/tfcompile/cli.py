@@ -5,13 +5,14 @@ from __future__ import annotations
 import argparse
 import multiprocessing
 import os
+import re
 import shutil
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NoReturn
 
-from tfcompile import flags
+from tfcompile import flags, lines, weights
 
 # The compiler's process ends with this once it has said why it failed. LLVM's own exit is 1.
 EXPLAINED = 3
@@ -19,10 +20,10 @@ EXPLAINED = 3
 
 def compile_model(options: argparse.Namespace, scratch: Path) -> None:
     """Writes each output into `scratch`, under the name of its flag."""
-    # XLA reads its flags once, so they are set before TensorFlow loads. Without the thunk
-    # runtime, the weights are stored once, not four times, and one object file is enough.
-    thunks = "true" if options.out_constant_buffers_object else "false"
-    xla_flags = [f"--xla_cpu_use_thunk_runtime={thunks}", os.environ.get("XLA_FLAGS", "")]
+    line = lines.installed()
+    mode = line.two_objects if options.out_constant_buffers_object else line.one_object
+    # XLA reads its flags once, so they are set before TensorFlow loads.
+    xla_flags = [mode.xla_flags, os.environ.get("XLA_FLAGS", "")]
     os.environ["XLA_FLAGS"] = " ".join([*xla_flags, *options.xla_flags])
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
     # Their rewrites put in ops that XLA does not know.
@@ -39,19 +40,28 @@ def compile_model(options: argparse.Namespace, scratch: Path) -> None:
     graph, config = graphs.read_model(options)
     (scratch / "graph.pb").write_bytes(graph.SerializeToString())
     (scratch / "config.pb").write_bytes(config.SerializeToString())
-    _pywrap_tfcompile.Compile(
-        graph=str(scratch / "graph.pb"),
-        config=str(scratch / "config.pb"),
-        **{name: getattr(options, name) for name in (*flags.TARGET_FLAGS, *flags.SWITCHES)},
-        # The compiler writes the first three even when they are not wanted.
-        **{
-            name: str(scratch / name)
-            for name in (*list(flags.OUTPUT_FLAGS)[:3], *flags.outputs(options))
-        },
-    )
+    # The compiler writes these even when they are not wanted.
+    written = list(flags.OUTPUT_FLAGS)[: 4 if mode.weights_apart else 3]
+    try:
+        _pywrap_tfcompile.Compile(
+            graph=str(scratch / "graph.pb"),
+            config=str(scratch / "config.pb"),
+            **{name: getattr(options, name) for name in (*flags.TARGET_FLAGS, *flags.SWITCHES)},
+            **{name: str(scratch / name) for name in (*written, *flags.outputs(options))},
+        )
+    except RuntimeError as error:
+        raise RuntimeError(line.explain(str(error).strip())) from None
+    if mode.weights_apart and not options.out_constant_buffers_object:
+        weights.merge(scratch / "out_constant_buffers_object", into=scratch / "out_function_object")
+    replace_deprecated_types(scratch / "out_header")
     deliver({scratch / name: path for name, path in flags.outputs(options).items()})
     if options.gen_program_shape:
         print("tfcompile: for ProgramShape(), also link with -lxla_aot_shapes", file=sys.stderr)
+
+
+def replace_deprecated_types(header: Path) -> None:
+    """The compiler writes aliases that TensorFlow deprecates, which fail under -Werror."""
+    header.write_bytes(re.sub(rb"::tensorflow::(u?int\d+)\b", rb"::\1_t", header.read_bytes()))
 
 
 def deliver(files: dict[Path, Path]) -> None:

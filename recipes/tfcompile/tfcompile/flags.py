@@ -22,7 +22,7 @@ OUTPUT_FLAGS = {
     "out_metadata_object": ("out_helper.o", "the object file that --gen_program_shape fills"),
     "out_constant_buffers_object": (
         "",
-        "an object file for the weights; this selects XLA's thunk runtime, with larger objects",
+        "a separate, larger object file for the weights; in 2.20 it selects XLA's thunk runtime",
     ),
     "out_session_module": ("", "the HLO snapshot, as a binary proto"),
 }
