@@ -575,6 +575,13 @@ recipes:
           - name: tensorflow-cpu
             sha256:
               "3.11": *tensorflow-cpu-2-20-py311
+      2.21.0:
+        glibc: "2.28" # its libtensorflow_framework needs 2.27, of which conda-forge has no sysroot
+        host: [libabseil 20250814.*]
+        wheels:
+          - name: tensorflow-cpu
+            sha256:
+              "3.11": *tensorflow-cpu-2-21-py311
 
   # It has no TensorFlow line. A build takes the last release that has its Python.
   jaxlib:

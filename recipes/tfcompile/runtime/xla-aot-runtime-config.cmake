@@ -9,8 +9,8 @@ if(NOT TARGET xla-aot-runtime::xla-aot-runtime)
   set_target_properties(xla-aot-runtime::xla-aot-runtime PROPERTIES
     INTERFACE_COMPILE_FEATURES cxx_std_17
     INTERFACE_INCLUDE_DIRECTORIES "${_prefix}/include/xla-aot-runtime"
-    INTERFACE_LINK_DIRECTORIES "${_prefix}/lib;${_prefix}/lib/xla-aot-runtime"
-    INTERFACE_LINK_OPTIONS "LINKER:-rpath,${_prefix}/lib;LINKER:-rpath,${_prefix}/lib/xla-aot-runtime"
+    INTERFACE_LINK_DIRECTORIES "${_prefix}/lib/xla-aot-runtime;${_prefix}/lib"
+    INTERFACE_LINK_OPTIONS "LINKER:-rpath,${_prefix}/lib/xla-aot-runtime;LINKER:-rpath,${_prefix}/lib"
     INTERFACE_LINK_LIBRARIES "xla_aot_runtime;xla_aot_support;Threads::Threads")
   unset(_prefix)
 endif()
