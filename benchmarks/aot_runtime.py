@@ -62,7 +62,9 @@ def upstream_runtime(*flags: str) -> Path:
 
 def our_runtime(flavor: str, channel: Path) -> Path:
     prefix = WORK / flavor
-    conda_forge.install(conda_forge.solve([f"xla-aot-runtime =={LINE} {flavor}_*"], [channel]), prefix)
+    conda_forge.install(
+        conda_forge.solve([f"xla-aot-runtime =={LINE} {flavor}_*"], [channel]), prefix
+    )
     return prefix / "lib/libxla_aot_runtime.so"
 
 
@@ -133,11 +135,22 @@ def main() -> None:
     cpuinfo = Path("/proc/cpuinfo").read_text()
     flavors = [flavor for flavor, (_, flag) in FLAVORS.items() if flag in cpuinfo.split()]
     march = FLAVORS[flavors[-1]][0]
-    build = ["build", "tfcompile", f"--tf={LINE}", f"--flavor={','.join(flavors)}", f"--channel={channel}"]
+    build = [
+        "build",
+        "tfcompile",
+        f"--tf={LINE}",
+        f"--flavor={','.join(flavors)}",
+        f"--channel={channel}",
+    ]
     subprocess.run([HERE.parents[1] / "tensorsmith", *build], stdout=sys.stderr, check=True)
 
     WORK.mkdir(parents=True, exist_ok=True)
-    specs = [f"tfcompile =={LINE}", "xla-aot-runtime * cpu_*", "python 3.11.*", "clangxx_impl_linux-64 18.*"]
+    specs = [
+        f"tfcompile =={LINE}",
+        "xla-aot-runtime * cpu_*",
+        "python 3.11.*",
+        "clangxx_impl_linux-64 18.*",
+    ]
     conda_forge.install(
         conda_forge.solve([*specs, "sysroot_linux-64 2.17.*", "pkg-config"], [channel]), ENV
     )

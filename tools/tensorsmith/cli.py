@@ -21,13 +21,17 @@ from tensorsmith.arguments import (
     Recipes,
     request_of,
 )
-from tensorsmith.build import commands
+from tensorsmith.audit import commands as audit
+from tensorsmith.build import commands as build
 from tensorsmith.errors import Failed, TensorsmithError
 from tensorsmith.matrix import selection
 from tensorsmith.matrix.model import Build
 from tensorsmith.project import Project
+from tensorsmith.publish import commands as publish
 from tensorsmith.recipes import rerender as generated
 from tensorsmith.recipes.command import mambabuild
+from tensorsmith.sharing import commands as sharing
+from tensorsmith.upkeep import commands as upkeep
 
 app = typer.Typer(
     add_completion=False,
@@ -52,8 +56,9 @@ def tensorsmith(
     """Build a conda channel of TensorFlow and its extensions."""
 
 
-app.command()(commands.build)
-app.command()(commands.preflight)
+for module in (build, upkeep, audit, publish, sharing):
+    for function in module.COMMANDS:
+        app.command()(function)
 
 
 @app.command()

@@ -158,3 +158,6 @@ def _announce(project: Project, plan: Plan) -> None:
 
 def _problems(count: int) -> str:
     return f"{count} problem{'s' * (count != 1)}"
+
+
+COMMANDS = (build, preflight)

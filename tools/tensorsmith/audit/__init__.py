@@ -1,0 +1,1 @@
+"""`audit`, which checks a channel without running its code."""

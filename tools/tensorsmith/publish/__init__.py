@@ -1,0 +1,1 @@
+"""`publish`, which copies a channel to where colleagues install from."""

@@ -1,0 +1,1 @@
+"""`env`, `export` and `init`, which write files for others to use."""

@@ -1,0 +1,1 @@
+"""`bump` and `lint`, which keep the recipes."""
