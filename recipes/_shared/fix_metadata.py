@@ -9,9 +9,13 @@ import argparse
 import base64
 import csv
 import hashlib
+import os
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+
+# In two parts, or conda-build would take this file for one that has it.
+PLACEHOLDER = b"/opt/anaconda1anaconda2" + b"anaconda3"
 
 
 def normal(name: str) -> str:
@@ -57,6 +61,13 @@ def files_of(folder: Path, packages: Sequence[str]) -> set[str]:
     return {name for name in files if (site / name).is_file()}
 
 
+def hide_build_folder(site: Path, files: Iterable[str]) -> None:
+    """pip writes its Python's path into each script. conda fills this placeholder in as well."""
+    prefix = os.fsencode(os.path.normpath(site / "../../.."))
+    for script in (site / name for name in files if name.startswith("../../../bin/")):
+        script.write_bytes(script.read_bytes().replace(prefix, PLACEHOLDER))
+
+
 def write_record(folder: Path, files: Iterable[str]) -> None:
     site = folder.parent
     (folder / "INSTALLER").write_text("conda")
@@ -91,6 +102,7 @@ def main() -> None:
     edit_requirements(folder, arguments.drop, arguments.add)
     if arguments.rename and not folder.name.startswith(f"{normal(arguments.rename)}-"):
         folder = rename(folder, arguments.rename)
+    hide_build_folder(arguments.site, files)
     write_record(folder, files)
 
 

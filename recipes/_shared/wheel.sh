@@ -74,7 +74,9 @@ set_run_paths() {
 finish_package() {
   set_run_paths "${SP_DIR}/$1"
   step "compiling Python files"
-  "${PYTHON}" -W ignore -m compileall -q -j "${CPU_COUNT:-1}" -s "${PREFIX}" "${SP_DIR}/$1"
+  # By hash and in one process, so that two builds give the same bytes.
+  PYTHONHASHSEED=0 "${PYTHON}" -W ignore -m compileall -q --invalidation-mode checked-hash \
+    -s "${PREFIX}" "${SP_DIR}/$1"
 }
 
 # fix_metadata PATTERN [OPTION...]: comes last, as it records the files as they now are.

@@ -7,8 +7,9 @@ import pytest
 import bazel_support
 from installers import Conda, Micromamba
 from support import tensorsmith
+from tensorsmith.slots import forget_packages
 from tensorsmith.toolchain import conda_forge
-from tensorsmith.toolchain.environment import Toolchain, forget_packages
+from tensorsmith.toolchain.environment import Toolchain
 
 
 @pytest.fixture(scope="session")

@@ -14,7 +14,7 @@ from installers import Conda
 from standin_support import make_tensorrt
 from support import ROOT, run, tensorsmith
 from tensorsmith.project import Project, cache_dir
-from tensorsmith.toolchain.environment import forget_packages
+from tensorsmith.slots import forget_packages
 
 pytestmark = pytest.mark.slow
 MATRIX = Project(ROOT).matrix

@@ -15,7 +15,7 @@ from tensorsmith.matrix.model import Build
 from tensorsmith.matrix.selection import parse_request, select
 from tensorsmith.project import Project, cache_dir
 from tensorsmith.recipes.command import mambabuild
-from tensorsmith.toolchain.environment import forget_packages
+from tensorsmith.slots import forget_packages
 
 MATRIX = Project(ROOT).matrix
 EVERY = parse_request(MATRIX, {"tf": ["all"], "flavor": ["all"], "origin": ["source"]})

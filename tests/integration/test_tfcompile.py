@@ -12,7 +12,7 @@ import pytest
 from bazel_support import bazel_tools
 from support import ROOT, run, tensorsmith
 from tensorsmith.project import cache_dir
-from tensorsmith.toolchain.environment import forget_packages
+from tensorsmith.slots import forget_packages
 
 RECIPE = ROOT / "recipes/tfcompile"
 GRAPH = """

@@ -23,7 +23,7 @@ from tensorsmith.arguments import (
 )
 from tensorsmith.audit import commands as audit
 from tensorsmith.build import commands as build
-from tensorsmith.errors import Failed, TensorsmithError
+from tensorsmith.errors import Failed, TensorsmithError, failure_of
 from tensorsmith.matrix import selection
 from tensorsmith.matrix.model import Build
 from tensorsmith.project import Project
@@ -102,10 +102,12 @@ def rerender() -> None:
 @app.command(context_settings={"allow_interspersed_args": False})
 def run(command: Annotated[list[str], typer.Argument(metavar="COMMAND")]) -> None:
     """Run a command in the toolchain, such as: run conda mambabuild recipes/tensorflow"""
-    from tensorsmith import process
+    from tensorsmith import process, slots
     from tensorsmith.toolchain.environment import Toolchain
 
-    process.become(command, Toolchain.ready().environment)
+    environment = Toolchain.ready().environment
+    with slots.free_slot() as slot:
+        process.become(command, environment | slot.environment, [slot.descriptor])
 
 
 def main() -> None:
@@ -117,5 +119,5 @@ def main() -> None:
         console.report(error)
         sys.exit(error.exit_status)
     except OSError as error:
-        console.report(Failed(str(error), "Check that path's permissions, and the free space."))
+        console.report(failure_of(error))
         sys.exit(Failed.exit_status)

@@ -1,5 +1,6 @@
 """The errors that reach the user. The command line prints them, and exits with their status."""
 
+import errno
 from typing import ClassVar
 
 
@@ -24,3 +25,9 @@ class Refused(TensorsmithError):
     """The request cannot be met, and nothing was tried."""
 
     exit_status = 2
+
+
+def failure_of(error: OSError) -> Failed:
+    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return Failed(f"the disk is full: {error}", "Free some space, and run this again.")
+    return Failed(str(error), "Check that path's permissions, and the free space.")

@@ -27,6 +27,7 @@ def run_logged(
     environment: Mapping[str, str],
     log: TextIO,
     on_line: Callable[[str], None],
+    locks: Sequence[int] = (),
 ) -> bool:
     """Runs a command with its output in a log, and says whether it succeeded."""
     print("$", redact(shlex.join(map(str, command))), file=log, flush=True)
@@ -39,13 +40,15 @@ def run_logged(
         stderr=subprocess.STDOUT,
         encoding="utf-8",
         errors="replace",
+        pass_fds=locks,
     ) as child:
         try:
             for line in map(redact, child.stdout or ()):
                 print(line, end="", file=log, flush=True)
                 on_line(line)
         except BaseException:
-            _stop_tree(child.pid)
+            with suppress(psutil.NoSuchProcess):
+                _stop([root := psutil.Process(child.pid), *root.children(recursive=True)])
             raise
     if child.returncode < 0:
         print(f"error: {command[0]} was killed by signal {-child.returncode}", file=log, flush=True)
@@ -83,8 +86,12 @@ def attempt(command: Sequence[str | Path], *, cwd: Path, environment: Mapping[st
     return Outcome(child.returncode == 0, child.stdout)
 
 
-def become(command: Sequence[str], environment: Mapping[str, str]) -> NoReturn:
+def become(
+    command: Sequence[str], environment: Mapping[str, str], locks: Sequence[int]
+) -> NoReturn:
     """Replaces this process, so that the command owns the terminal and the exit status."""
+    for descriptor in locks:
+        os.set_inheritable(descriptor, True)
     try:
         os.execvpe(command[0], list(command), environment)
     except (OSError, ValueError) as error:
@@ -94,14 +101,15 @@ def become(command: Sequence[str], environment: Mapping[str, str]) -> NoReturn:
         ) from None
 
 
-def _stop_tree(pid: int) -> None:
+def stop_children() -> None:
+    _stop(psutil.Process().children(recursive=True))
+
+
+def _stop(tree: Sequence[psutil.Process]) -> None:
     """conda-build does not pass a signal on, and would leave compilers running."""
-    with suppress(psutil.NoSuchProcess):
-        root = psutil.Process(pid)
-        tree = [root, *root.children(recursive=True)]
-        for member in tree:
-            with suppress(psutil.NoSuchProcess):
-                member.terminate()
-        for member in psutil.wait_procs(tree, timeout=GRACE_SECONDS)[1]:
-            with suppress(psutil.NoSuchProcess):
-                member.kill()
+    for member in tree:
+        with suppress(psutil.NoSuchProcess):
+            member.terminate()
+    for member in psutil.wait_procs(tree, timeout=GRACE_SECONDS)[1]:
+        with suppress(psutil.NoSuchProcess):
+            member.kill()

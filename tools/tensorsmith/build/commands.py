@@ -1,9 +1,14 @@
 """`build` and `preflight`. They import heavy modules late, so that a refusal comes at once."""
 
 import json
+import re
+import shutil
 import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Annotated
 
 import typer
@@ -31,8 +36,11 @@ from tensorsmith.errors import Failed, Refused
 from tensorsmith.inputs.options import source_options
 from tensorsmith.inputs.tensorrt import read_tensorrt
 from tensorsmith.inputs.wheel import read_wheel
+from tensorsmith.matrix.model import Build
 from tensorsmith.project import Project
-from tensorsmith.recipes.rerender import rerender
+from tensorsmith.recipes.rerender import rerender, stale_files
+
+MAX_JOBS = 64
 
 
 def build(
@@ -59,6 +67,18 @@ def build(
     no_preflight: Annotated[
         bool, typer.Option("--no-preflight", help="Start source builds without checking first.")
     ] = False,
+    keep_going: Annotated[
+        bool, typer.Option("--keep-going", help="After a failure, build all that does not need it.")
+    ] = False,
+    jobs: Annotated[
+        int, typer.Option(min=1, max=MAX_JOBS, metavar="N", help="How many builds to run at once.")
+    ] = 1,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Say what would be built, and change nothing.")
+    ] = False,
+    shard: Annotated[
+        str, typer.Option(metavar="I/N", help="Build only part I of N, such as 2/4.")
+    ] = "1/1",
 ) -> None:
     """Build what the channel lacks, with what it needs first.
 
@@ -75,31 +95,27 @@ def build(
         wheel=read_wheel(wheel) if wheel else None,
         archive=read_tensorrt(archive) if archive else None,
     )
-    plan = make_plan(project.matrix, recipes or [], request, options, folder.versions("tensorrt"))
-    _announce(project, plan)
+    tensorrt, part = folder.versions("tensorrt"), _shard(shard)
+    plan = make_plan(project.matrix, recipes or [], request, options, tensorrt, shard=part)
 
     from tensorsmith.build.builder import Builder
     from tensorsmith.build.summary import print_summary
-    from tensorsmith.preflight import report
 
-    builder = Builder(project, folder, bazelrc, plan.options, fetch_only)
-    if not no_preflight:
-        checks = report.preflight(
-            project, plan, builder.missing(list(filter(plan.matrix.source, plan.builds)))
-        )
-        for line in report.lines_of(checks, brief=True):
-            console.note(line)
-        if errors := report.count_errors(checks):
-            raise Failed(
-                f"preflight found {_problems(errors)}, so nothing was built",
-                "Mend what is listed above. If a check is wrong, --no-preflight skips them.",
-            )
-    results = builder.build_all(plan.builds)
+    with _announced(project, plan, in_a_copy=dry_run) as project:
+        builder = Builder(project, folder, plan, bazelrc, fetch_only)
+        work = builder.jobs()
+        if dry_run:
+            results = [job.result("up to date" if job.is_done else "to build") for job in work]
+        else:
+            if not no_preflight:
+                _check_first(project, plan, [job.build for job in work if not job.is_done])
+            results = builder.build_all(work, jobs, keep_going)
     print_summary(results, folder.root)
     sys.stdout.flush()
-    for result in results:
-        if result.error:
-            raise result.error
+    if errors := [result.error for result in results if result.error]:
+        for error in errors[:-1]:
+            console.report(error)
+        raise errors[-1]
 
 
 def preflight(
@@ -126,11 +142,11 @@ def preflight(
     plan = make_plan(
         project.matrix, recipes or [], request, options, in_channel, only_checking=True
     )
-    _announce(project, plan)
 
     from tensorsmith.preflight import report
 
-    checks = report.preflight(project, plan, plan.builds)
+    with _announced(project, plan):
+        checks = report.preflight(project, plan, plan.builds)
     if as_json:
         rows = [{"build": str(b)} | asdict(check) for b, found in checks.items() for check in found]
         print(json.dumps({"checks": rows}, indent=2), flush=True)
@@ -148,12 +164,43 @@ def _source(origin: list[str] | None) -> list[str]:
     return ["source"]
 
 
-def _announce(project: Project, plan: Plan) -> None:
-    """Says what the selection implies, and brings the generated files up to date."""
+def _shard(text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"\s*([0-9]{1,6})\s*/\s*([0-9]{1,6})\s*", text)
+    if not match or not 1 <= int(match[1]) <= int(match[2]):
+        raise Refused(
+            f"--shard {text!r} is not valid", "Write I/N, with I from 1 to N, such as 2/4."
+        )
+    return int(match[1]), int(match[2])
+
+
+@contextmanager
+def _announced(project: Project, plan: Plan, in_a_copy: bool = False) -> Iterator[Project]:
+    """Says what the selection implies, and gives the project with its generated files current."""
     for text in plan.notes:
         console.note(text)
-    for path in rerender(project):
-        console.note(f"Rerendered {path.relative_to(project.root)}")
+    if in_a_copy and stale_files(project):
+        with TemporaryDirectory() as scratch:
+            shutil.copytree(project.root / "recipes", Path(scratch, "recipes"))
+            shutil.copy(project.root / "matrix.yaml", scratch)
+            rerender(copy := Project(Path(scratch)))
+            yield copy
+    else:
+        for path in rerender(project):
+            console.note(f"Rerendered {path.relative_to(project.root)}")
+        yield project
+
+
+def _check_first(project: Project, plan: Plan, builds: Sequence[Build]) -> None:
+    from tensorsmith.preflight import report
+
+    checks = report.preflight(project, plan, builds)
+    for line in report.lines_of(checks, brief=True):
+        console.note(line)
+    if errors := report.count_errors(checks):
+        raise Failed(
+            f"preflight found {_problems(errors)}, so nothing was built",
+            "Mend what is listed above. If a check is wrong, --no-preflight skips them.",
+        )
 
 
 def _problems(count: int) -> str:

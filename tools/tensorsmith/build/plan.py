@@ -31,6 +31,7 @@ def make_plan(
     options: Options,
     tensorrt_in_channel: Sequence[str],
     only_checking: bool = False,
+    shard: tuple[int, int] = (1, 1),
 ) -> Plan:
     """`only_checking` keeps the builds that lack TensorRT, for `preflight` to report."""
     if options.wheel:
@@ -60,6 +61,10 @@ def make_plan(
             f"This wheel's ABI is {options.wheel.compiler}. The line's extensions are for {clang}, "
             "so the solver will not install them beside it."
         )
+    if options.archive and not any(TENSORRT in (b.recipe, *matrix.needs(b)) for b in chosen):
+        raise Refused("no selected build uses --archive", "Add --flavor cuda-trt, or leave it out.")
+    if not (chosen := selection.shard(matrix, chosen, *shard)):
+        return Plan(matrix, [], options, [*notes, "This selection leaves nothing to build."])
     plan = Plan(matrix, selection.with_needs(matrix, chosen), options, notes)
     if only_checking and not (options.archive or tensorrt_in_channel):
         return plan
@@ -75,10 +80,6 @@ def _with_tensorrt(plan: Plan, in_channel: Sequence[str], is_named: bool) -> Pla
     users = [build for build in plan.builds if TENSORRT in plan.matrix.needs(build)]
     others = [build for build in plan.builds if build.recipe != TENSORRT]
     if others == plan.builds:
-        if archive:
-            raise Refused(
-                "no selected build uses --archive", "Add --flavor cuda-trt, or leave it out."
-            )
         return plan
     versions = [archive.version] if archive else sorted(in_channel, key=Version)
     if not versions or not (archive or users):

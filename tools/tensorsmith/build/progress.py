@@ -2,7 +2,8 @@
 
 import re
 import time
-from types import TracebackType
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Self
 
 from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
@@ -34,29 +35,10 @@ def clock(seconds: float) -> str:
 
 
 class BuildProgress:
-    def __init__(self, title: str) -> None:
-        self.phase = ""
-        self._title = title
+    def __init__(self, show: Callable[[str, float], None]) -> None:
+        self.phase = "starting"
+        self._show = show
         self._start = time.monotonic()
-        self._live = Progress(
-            SpinnerColumn(),
-            TextColumn("{task.description}", markup=False),
-            TimeElapsedColumn(),
-            console=console.stderr,
-            transient=True,
-        )
-        self._task = self._live.add_task(title)
-
-    def __enter__(self) -> Self:
-        if console.stderr.is_terminal:
-            self._live.start()
-        return self
-
-    def __exit__(
-        self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None
-    ) -> None:
-        if console.stderr.is_terminal:
-            self._live.stop()
 
     @property
     def seconds(self) -> float:
@@ -65,12 +47,47 @@ class BuildProgress:
     def enter(self, phase: str) -> None:
         if phase != self.phase:
             self.phase = phase
-            self._live.update(self._task, description=f"{self._title}: {phase}")
-            if not console.stderr.is_terminal:
-                console.note(f"  {clock(self.seconds):>6}  {phase}")
+            self._show(phase, self.seconds)
 
     def read(self, line: str) -> None:
         if line.startswith("warning: "):
             console.note(line.rstrip())
         elif phase := phase_in(line):
             self.enter(phase)
+
+
+class Display:
+    """Has a line for each build that is under way."""
+
+    def __init__(self, names_builds: bool) -> None:
+        self._names_builds = names_builds
+        self._live = Progress(
+            SpinnerColumn(),
+            TextColumn("{task.description}", markup=False),
+            TimeElapsedColumn(),
+            console=console.stderr,
+            transient=True,
+        )
+
+    def __enter__(self) -> Self:
+        if console.stderr.is_terminal:
+            self._live.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if console.stderr.is_terminal:
+            self._live.stop()
+
+    @contextmanager
+    def track(self, position: str, name: str) -> Iterator[BuildProgress]:
+        task = self._live.add_task(f"{position} {name}")
+
+        def show(phase: str, seconds: float) -> None:
+            self._live.update(task, description=f"{position} {name}: {phase}")
+            if not console.stderr.is_terminal:
+                console.note(f"  {clock(seconds):>6}  {f'{name}: ' * self._names_builds}{phase}")
+
+        try:
+            yield BuildProgress(show)
+        finally:
+            self._live.remove_task(task)

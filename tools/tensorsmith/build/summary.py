@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from tensorsmith import console
-from tensorsmith.build.builder import Result
+from tensorsmith.build.job import Result
 from tensorsmith.build.progress import clock
 from tensorsmith.matrix.model import Build, serves
 
@@ -18,12 +18,14 @@ def print_summary(results: Sequence[Result], channel: Path) -> None:
                 str(result.build),
                 result.status,
                 "-" if result.seconds is None else clock(result.seconds),
-                str(result.package) if _is_in_channel(result) else "-",
+                str(result.package)
+                if result.status not in ("failed", "not started", "fetched")
+                else "-",
             )
             for result in results
         ),
     )
-    done = [result for result in results if _is_in_channel(result)]
+    done = [result for result in results if result.is_in_channel]
     names = {result.build: result.install for result in done if result.install is not None}
     if commands := install_commands([result.build for result in done], channel, names):
         print("\nInstall with:", *commands, sep="\n  ")
@@ -48,7 +50,3 @@ def install_commands(
             rest = dict.fromkeys(wanted[b] for b in group if b.recipe != lead.recipe)
             commands.append(shlex.join([*start, f"python={lead.python}", first, *rest]))
     return list(dict.fromkeys(commands))
-
-
-def _is_in_channel(result: Result) -> bool:
-    return result.status in ("built", "up to date")

@@ -4,6 +4,7 @@ What only writing needs is imported there, so that a request is refused at once.
 """
 
 import json
+import os
 import shutil
 import tarfile
 import zipfile
@@ -14,6 +15,7 @@ from pathlib import Path
 
 from tensorsmith.errors import Failed, Refused
 from tensorsmith.inputs.files import sha256_of
+from tensorsmith.slots import lock
 
 SUBDIRS = ("linux-64", "noarch")
 SUFFIXES = (".conda", ".tar.bz2")
@@ -22,6 +24,11 @@ DERIVED_INDEXES = (
     *("repodata.json.zst", "repodata.json.bz2", "repodata.jlap", "repodata_shards.msgpack.zst"),
     *("current_repodata.json", "current_repodata.json.zst", "current_repodata.json.bz2"),
 )
+
+
+def bom_of(package: Path) -> Path:
+    """The bill of materials beside a package."""
+    return package.with_suffix(".cdx.json")
 
 
 @dataclass(frozen=True)
@@ -47,25 +54,29 @@ class Channel:
         return sorted({stem[1] for stem in stems if stem[0] == name and stem[1:]})
 
     def add(self, files: Sequence[Path]) -> None:
-        """Copies packages in from the same subdirs of another channel."""
+        """Copies packages in from the same subdirs of another channel, each after its bill."""
         with self._lock():
-            present = self.packages().values()
-            targets = {file: self.root / file.parent.name / file.name for file in files}
-            partials = {
-                file: target.with_name(f".{target.name}.partial")
-                for file, target in targets.items()
-                if target not in present
-            }
+            for leftover in self.root.glob("*/.*.partial"):  # of a run that was killed
+                leftover.unlink()
+            new = [file for file in files if not self._place_of(file).exists()]
+            ordered = [*filter(Path.exists, map(bom_of, new)), *new]
+            partials = {f: self._place_of(f).with_name(f".{f.name}.partial") for f in ordered}
             try:
                 for file, partial in partials.items():
-                    partial.parent.mkdir(exist_ok=True)
-                    shutil.copyfile(file, partial)
+                    _copy_durably(file, partial)
                 for file, partial in partials.items():
-                    partial.replace(targets[file])
-            finally:
-                for partial in partials.values():
-                    partial.unlink(missing_ok=True)
-            self._index()
+                    partial.replace(self._place_of(file))
+                self._index()
+            except (OSError, Failed):
+                for file in reversed(ordered):
+                    partials[file].unlink(missing_ok=True)
+                    if self._place_of(file) not in self._indexed():
+                        self._place_of(file).unlink(missing_ok=True)
+                raise
+
+    def claim(self, name: str) -> AbstractContextManager[object]:
+        """Keeps two processes, even with different caches, from making one build at once."""
+        return lock(self.root / ".locks" / name, waiting_for=f"another process that builds {name}")
 
     def add_wheels(self, package: str, files: Sequence[Path]) -> None:
         """Keeps a source build's wheels for those who use pip. Flavors share a wheel's name."""
@@ -76,7 +87,7 @@ class Channel:
             rows = listing.read_text().splitlines() if listing.exists() else []
             sums = {name: checksum for checksum, _, name in (row.partition("  ") for row in rows)}
             for file in files:
-                shutil.copyfile(file, partial)
+                _copy_durably(file, partial)
                 sums[f"{package}/{file.name}"] = sha256_of(partial)
                 partial.replace(wheels / package / file.name)
             kept = sorted(name for name in sums if (wheels / name).is_file())
@@ -85,15 +96,16 @@ class Channel:
 
     def repair_index(self) -> None:
         """Brings the index in line with the files, after a kill or a deletion by hand."""
-        if self._indexed() != set(self.packages().values()):
+        is_cut_short = self.packages() and None in map(self._listed_in, SUBDIRS)
+        if is_cut_short or self._indexed() != set(self.packages().values()):
             with self._lock():
                 self._index()
 
     def _lock(self) -> AbstractContextManager[object]:
-        from filelock import FileLock
+        return lock(self.root / ".lock", waiting_for=f"another process that writes to {self.root}")
 
-        self.root.mkdir(parents=True, exist_ok=True)
-        return FileLock(self.root / ".lock")
+    def _place_of(self, file: Path) -> Path:
+        return self.root / file.parent.name / file.name
 
     def _indexed(self) -> set[Path]:
         return {path for subdir in SUBDIRS for path in self._listed_in(subdir) or ()}
@@ -131,3 +143,11 @@ class Channel:
         for subdir in SUBDIRS:
             for name in DERIVED_INDEXES:
                 (self.root / subdir / name).unlink(missing_ok=True)
+
+
+def _copy_durably(file: Path, target: Path) -> None:
+    """So that after a power cut, no package's name leads to an empty file."""
+    target.parent.mkdir(exist_ok=True)
+    shutil.copyfile(file, target)
+    with target.open("rb") as copy:
+        os.fsync(copy.fileno())

@@ -1,12 +1,21 @@
 """Chooses the builds that a request means, and puts them in order."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 
 from tensorsmith.errors import Refused
 from tensorsmith.matrix.document import suggestion
-from tensorsmith.matrix.model import AXES, AXIS_NOUNS, ORIGINS, Axis, Build, Matrix, serves
+from tensorsmith.matrix.model import (
+    AXES,
+    AXIS_NOUNS,
+    ORIGINS,
+    TENSORFLOW,
+    Axis,
+    Build,
+    Matrix,
+    serves,
+)
 
 ALL = "all"
 
@@ -74,13 +83,35 @@ def with_needs(matrix: Matrix, builds: Iterable[Build]) -> list[Build]:
     """
     plan = list(builds)
     for build in plan:  # grows as it is read, so the needs of needs are met too
-        for needed in matrix.needs(build):
-            providers = [other for other in matrix.builds[needed] if serves(other, build)]
-            best = min(providers, key=lambda b: _distance(matrix, b, matrix.defaults))
-            if not any(other in plan for other in providers if other.flavor == best.flavor):
-                plan.append(best)
+        for usual, *others in _providers(matrix, build):
+            if not any(provider in plan for provider in (usual, *others)):
+                plan.append(usual)
     order = list(matrix.recipes)
     return sorted(plan, key=lambda build: order.index(build.recipe))
+
+
+def needs_within(matrix: Matrix, build: Build, plan: Sequence[Build]) -> list[Build]:
+    """The builds of a plan that must come before one."""
+    return [other for group in _providers(matrix, build) for other in group if other in plan]
+
+
+def shard(matrix: Matrix, builds: Sequence[Build], index: int, count: int) -> list[Build]:
+    """Part `index` of `count`, from 1. An extension stays with its TensorFlow, made only once."""
+
+    def group(build: Build) -> tuple[object, ...]:
+        base = next((p[0] for p in _providers(matrix, build) if p[0].recipe == TENSORFLOW), build)
+        return base.recipe, base.tf, base.flavor, base.python
+
+    groups = list(dict.fromkeys(map(group, builds)))[index - 1 :: count]
+    return [build for build in builds if group(build) in groups]
+
+
+def _providers(matrix: Matrix, build: Build) -> Iterator[list[Build]]:
+    """For each recipe that a build needs, the builds that meet the need, the usual one first."""
+    for needed in matrix.needs(build):
+        fitting = [other for other in matrix.builds[needed] if serves(other, build)]
+        fitting.sort(key=lambda other: _distance(matrix, other, matrix.defaults))
+        yield [other for other in fitting if other.flavor == fitting[0].flavor]
 
 
 def default_build(matrix: Matrix, recipe: str) -> Build:

@@ -22,7 +22,7 @@ def preflight(project: Project, plan: Plan, builds: Sequence[Build]) -> Report:
     for build in builds:
         if source := plan.matrix.source(build):
             options = plan.options.variant(plan.matrix, build)
-            subject = Subject(plan.matrix, build, source, project.recipe_dir(build.recipe), options)
+            subject = Subject(project.recipe_dir(build.recipe), build, options, plan.matrix, source)
             checks = list(check_machine(subject))
             with TemporaryDirectory(dir=cache_dir(), prefix=".preflight-") as scratch:
                 checks += _check_build(subject, Path(scratch))

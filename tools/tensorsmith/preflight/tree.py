@@ -27,7 +27,7 @@ def copy_excerpt(subject: Subject, folder: Path) -> Iterator[Check]:
     own = subject.options.get("source_dir")
     wanted = {".bazelversion", *RC_FILES, *VERSION_FILES, *TEMPLATES.values()}
     wanted |= {name for target in subject.source.targets for name in _build_files(target)}
-    wanted |= {name for patch in _patches(subject) for name in _files_in(patch)}
+    wanted |= {name for patch in subject.patches for name in _files_in(patch)}
     if own:
         folder.mkdir()
         for name in (name for name in wanted if Path(own, name).is_file()):
@@ -103,13 +103,6 @@ def _write(path: Path, data: bytes) -> None:
     path.write_bytes(data)
 
 
-def _patches(subject: Subject) -> list[Path]:
-    """In the order of the build: ours, the user's, and then the wheel's."""
-    ours, wheels = (subject.variable(name).split() for name in ("SOURCE_PATCHES", "PATCHES"))
-    own = filter(None, subject.options.get("patch_files", "").split(":"))
-    return [subject.recipe_dir / "patches" / name for name in (*ours, *own, *wheels)]
-
-
 def _files_in(patch: Path) -> Iterator[str]:
     text = patch.read_text(errors="replace")
     for name in re.findall(r"(?m)^(?:(?:---|\+\+\+) [^/\n]+/|rename from )([^\t\r\n]+)", text):
@@ -118,7 +111,7 @@ def _files_in(patch: Path) -> Iterator[str]:
 
 
 def _check_patches(subject: Subject, folder: Path, tools: Tools) -> Iterator[Check]:
-    for patch in _patches(subject):
+    for patch in subject.patches:
         for name, template in TEMPLATES.items():
             if patch.name in subject.variable("PATCHES").split() and name in _files_in(patch):
                 _write(folder / name, text_of(folder, template).encode())

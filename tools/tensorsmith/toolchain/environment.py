@@ -5,7 +5,6 @@ import json
 import os
 import platform
 import shutil
-from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -54,7 +53,6 @@ class Toolchain:
         return kept | {
             "PATH": os.pathsep.join([str(self.prefix / "bin"), kept.get("PATH", os.defpath)]),
             "CONDARC": str(self.condarc),
-            "CONDA_PKGS_DIRS": str(_conda_packages()),
             "CONDA_CHANNELS": conda_forge.location(),
             "CONDA_DEFAULT_CHANNELS": conda_forge.location(),  # conda's silent fallback
             "PYTHONNOUSERSITE": "1",
@@ -77,19 +75,6 @@ class Toolchain:
         text = json.dumps(settings, indent=2)
         if not self.condarc.exists() or self.condarc.read_text() != text:
             self.condarc.write_text(text)
-
-
-def forget_packages(stems: Iterable[str]) -> None:
-    """Takes packages out of the caches, where each TensorFlow would hold a gigabyte for good."""
-    for stem in stems:
-        for cache in (_conda_packages(), conda_forge.package_cache()):
-            shutil.rmtree(cache / stem, ignore_errors=True)
-            for suffix in (".conda", ".lock"):
-                (cache / (stem + suffix)).unlink(missing_ok=True)
-
-
-def _conda_packages() -> Path:
-    return cache_dir() / "packages"
 
 
 def _check_machine() -> None:

@@ -1,0 +1,67 @@
+"""Takes what conda-build made into the channel, once it is checked and its inputs are recorded."""
+
+import json
+import shutil
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from tensorsmith.build.job import Job
+from tensorsmith.channel.folder import Channel, bom_of
+from tensorsmith.channel.libraries import check_libraries
+from tensorsmith.errors import Failed
+from tensorsmith.matrix.model import Matrix
+from tensorsmith.project import cache_dir
+from tensorsmith.provenance.bom import bill_of_materials
+from tensorsmith.provenance.inputs import OWN_INPUTS, record_of
+from tensorsmith.provenance.seal import seal
+from tensorsmith.toolchain import conda_forge
+
+
+def admit(
+    job: Job,
+    matrix: Matrix,
+    channels: Sequence[Path],
+    channel: Channel,
+    toolchain_lock: Path,
+    enter: Callable[[str], None],
+) -> None:
+    """`channels` are those to solve with: first the staging one, in a folder free to work in."""
+    build, work, staged = job.build, channels[0].parent, Channel(channels[0]).packages()
+    enter("checking libraries")
+    if set(staged) != set(map(str, job.packages)):
+        raise Failed(
+            f"conda-build made {sorted(staged)}, not {sorted(map(str, job.packages))}",
+            "If the recipe was edited during the build, build again.",
+        )
+    # With no driver, an extension is checked beside a CPU build, which is far smaller.
+    is_for_cuda = matrix.device(build) == "cuda" or build.recipe == "tensorrt"
+    machine = conda_forge.ANY_MACHINE if is_for_cuda else conda_forge.NO_DRIVER
+    for package in job.packages:
+        check_libraries(package, staged[str(package)], channels, work / "check", machine)
+
+    enter("recording its inputs")
+    files = [staged[str(package)] for package in job.packages]
+    sealed = _seal_all(job, files, toolchain_lock, work / "sealed")
+
+    enter("adding to the channel")
+    kept = cache_dir() / "built-wheels" / str(build)  # where source.sh leaves them
+    if matrix.source(build):
+        channel.add_wheels(str(job.packages[0]), sorted(kept.glob("*.whl")))
+    channel.add(sealed)
+    shutil.rmtree(kept, ignore_errors=True)
+
+
+def _seal_all(job: Job, files: Sequence[Path], toolchain_lock: Path, folder: Path) -> list[Path]:
+    options = job.view.options
+    inputs = record_of(job.view, toolchain_lock)
+    additions = {
+        "info/tensorsmith/inputs.json": json.dumps(inputs, indent=2).encode(),
+        "info/tensorsmith/toolchain.lock": toolchain_lock.read_bytes(),
+    }
+    own = (Path(options[key]) for key in OWN_INPUTS if key in options)
+    private = [job.view.recipe_dir, job.view.recipe_dir.resolve(), *own, *job.view.patches]
+    sealed = [folder / file.parent.name / file.name for file in files]
+    for file, target in zip(files, sealed, strict=True):
+        info = seal(file, target, additions, private)
+        bom_of(target).write_text(json.dumps(bill_of_materials(target, info, inputs), indent=2))
+    return sealed

@@ -1,0 +1,58 @@
+"""Runs a plan's jobs, each after those that it needs, and several at once if asked."""
+
+import os
+import time
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+
+from tensorsmith import console, process
+from tensorsmith.build.job import Job, Result
+from tensorsmith.matrix.model import Build
+
+INTERRUPTED = 130
+
+
+def run_jobs(
+    jobs: Sequence[Job],
+    needs: Mapping[Build, Sequence[Build]],
+    attempt: Callable[[Job], Result],
+    at_once: int,
+    keep_going: bool,
+) -> list[Result]:
+    """After a failure, what has started may finish, and only `keep_going` starts more."""
+    results = {job.build: job.result("up to date") for job in jobs if job.is_done}
+    waiting = [job for job in jobs if not job.is_done]
+    running: dict[Future[Result], Job] = {}
+
+    def may_start(job: Job) -> bool:
+        return (
+            len(running) < at_once
+            and (keep_going or not any(result.error for result in results.values()))
+            and all(need in results and results[need].is_in_channel for need in needs[job.build])
+            # Bazel takes all the cores and memory that there are.
+            and not (job.view.uses_bazel and any(j.view.uses_bazel for j in running.values()))
+        )
+
+    with ThreadPoolExecutor(at_once) as pool:
+        try:
+            while (job := next(filter(may_start, waiting), None)) or running:
+                if job:
+                    waiting.remove(job)
+                    running[pool.submit(attempt, job)] = job
+                else:
+                    for future in wait(running, return_when=FIRST_COMPLETED).done:
+                        results[running.pop(future).build] = future.result()
+        except BaseException:
+            _stop(list(running))
+            raise
+    return [results.get(job.build) or job.result("not started") for job in jobs]
+
+
+def _stop(running: Sequence[Future[Result]]) -> None:
+    deadline = time.monotonic() + process.GRACE_SECONDS
+    while not all(future.done() for future in running):
+        process.stop_children()
+        if wait(running, timeout=0.1).not_done and time.monotonic() > deadline:
+            # A thread that downloads or waits cannot be stopped. The next run clears up after it.
+            console.stderr.show_cursor()
+            os._exit(INTERRUPTED)

@@ -1,0 +1,94 @@
+"""Rewrites a package's info folder: its inputs go in, and this machine's paths come out.
+
+A .conda file is a zip of two archives, so the large one is copied without being unpacked.
+"""
+
+import io
+import json
+import re
+import shutil
+import tarfile
+import zipfile
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import zstandard
+from ruamel.yaml import YAML
+
+# The files in which conda-build quotes its command line and its channels.
+TELLTALES = r"info/(about\.json|hash_input\.json|recipe/(meta|conda_build_config)\.yaml)"
+
+Info = dict[str, bytes]
+
+
+def seal(file: Path, target: Path, additions: Mapping[str, bytes], private: Iterable[Path]) -> Info:
+    """Returns the new info folder's files. Of each private path, only its last part is left."""
+    names = {str(path): path.name for path in private}
+    names |= {quote(path): quote(name) for path, name in names.items()}
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with zipfile.ZipFile(file) as old, zipfile.ZipFile(target, "w") as new:
+        for member in old.infolist():
+            if member.filename.startswith("info-"):
+                packed, info = _rewritten(old.read(member), additions, names)
+                new.writestr(zipfile.ZipInfo(member.filename), packed)
+            else:
+                entry = zipfile.ZipInfo(member.filename)
+                entry.file_size = member.file_size  # by which zipfile knows if it needs ZIP64
+                with old.open(member) as source, new.open(entry, "w") as sink:
+                    shutil.copyfileobj(source, sink, 1 << 20)
+    return info
+
+
+def _rewritten(
+    packed: bytes, additions: Mapping[str, bytes], names: Mapping[str, str]
+) -> tuple[bytes, Info]:
+    info: Info = {}
+    result = io.BytesIO()
+    with (
+        tarfile.open(fileobj=zstandard.open(io.BytesIO(packed)), mode="r|") as old,
+        tarfile.open(fileobj=result, mode="w") as new,
+    ):
+
+        def add(member: tarfile.TarInfo, data: bytes) -> None:
+            info[member.name], member.size = data, len(data)
+            new.addfile(member, io.BytesIO(data))
+
+        for member in old:
+            if member.isfile() and (file := old.extractfile(member)):
+                add(member, _scrubbed(member.name, file.read(), names))
+            else:
+                new.addfile(member)
+        for name, data in additions.items():
+            add(tarfile.TarInfo(name), data)
+    return zstandard.compress(result.getvalue(), 10), info
+
+
+def _scrubbed(name: str, data: bytes, names: Mapping[str, str]) -> bytes:
+    if not re.fullmatch(TELLTALES, name):
+        return data
+    if name.endswith(".json"):
+        document = _renamed(json.loads(data), names)
+        if "channels" in document:
+            # The others are folders of this machine, or a mirror whose URL may hold a password.
+            document["channels"] = ["conda-forge"]
+        return json.dumps(document, indent=2).encode()
+    yaml = YAML(typ="safe", pure=True)
+    document = yaml.load(data)
+    if (renamed := _renamed(document, names)) == document:
+        return data
+    yaml.default_flow_style = False
+    text = io.BytesIO()
+    yaml.dump(renamed, text)
+    return text.getvalue()
+
+
+def _renamed(value: Any, names: Mapping[str, str]) -> Any:
+    if isinstance(value, dict):
+        return {key: _renamed(item, names) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_renamed(item, names) for item in value]
+    for path in sorted(names, key=len, reverse=True) if isinstance(value, str) else ():
+        value = value.replace(path, names[path])
+    return value

@@ -1,0 +1,74 @@
+"""Lets several users of one cache run at once. Two that share conda's package cache would race.
+
+These are plain flock locks, because a child process must be able to inherit one: if the tool is
+killed, what it started keeps its folders until it too has ended.
+"""
+
+import fcntl
+import itertools
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from tensorsmith import console
+from tensorsmith.project import cache_dir
+
+
+@contextmanager
+def lock(path: Path, waiting_for: str | None = None) -> Iterator[int | None]:
+    """Gives the lock's file descriptor. If it is taken, waits if told what for, or gives None."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("a") as file:
+        descriptor: int | None = file.fileno()
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            if waiting_for:
+                console.note(f"Waiting for {waiting_for}")
+                fcntl.flock(file, fcntl.LOCK_EX)
+            else:
+                descriptor = None
+        yield descriptor
+
+
+@dataclass(frozen=True)
+class Slot:
+    folder: Path
+    descriptor: int
+
+    @property
+    def environment(self) -> dict[str, str]:
+        return {"CONDA_PKGS_DIRS": str(self.folder / "packages")}
+
+
+@contextmanager
+def free_slot() -> Iterator[Slot]:
+    """The first that is free, so that a lone user always finds the same packages there."""
+    for number in itertools.count(1):
+        folder = cache_dir() / "slots" / str(number)
+        with lock(folder / "lock") as descriptor:
+            if descriptor is not None:
+                yield Slot(folder, descriptor)
+                return
+
+
+def forget_packages(stems: Iterable[str]) -> None:
+    """Takes packages out of the caches, where each TensorFlow would hold a gigabyte for good.
+
+    It leaves alone what another process may be using.
+    """
+    slots = sorted(cache_dir().glob("slots/*"))
+    with ExitStack() as locks:
+        caches = [s / "packages" for s in slots if locks.enter_context(lock(s / "lock"))]
+        if len(caches) == len(slots):
+            caches.append(cache_dir() / "rattler" / "packages")
+        for stem, cache in itertools.product(stems, caches):
+            # Renamed first: conda would take what a kill left of the folder for the package.
+            doomed = cache.with_name("forgotten")
+            shutil.rmtree(doomed, ignore_errors=True)
+            if (cache / stem).is_dir():
+                shutil.rmtree((cache / stem).rename(doomed), ignore_errors=True)
+            for suffix in (".conda", ".lock"):
+                (cache / (stem + suffix)).unlink(missing_ok=True)
