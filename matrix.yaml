@@ -201,7 +201,7 @@ recipes:
               - --@local_config_cuda//:cuda_compiler=nvcc
             # CUDA 12.6 is the first to take clang 18, and 12.9 would need patches.
             build: &nvcc [cuda-version 12.6.*, cuda-nvcc-impl, cuda-nvdisasm, cuda-nvprune]
-            host: [cuda-version 12.6.*, cudnn 8.9.*, nccl 2.27.*]
+            host: [cuda-version 12.6.*, cudnn 8.9.*, nccl 2.26.*]
             core_hours: 60
           - {<<: *source-2-16, flavors: [rocm], archives: [], flags: [--config=rocm], core_hours: 60}
       2.20.0:
@@ -273,7 +273,7 @@ recipes:
             flavors: [cuda]
             flags: [--config=cuda_nvcc, --config=cuda_wheel] # in this order, as the first undoes the second
             build: *nvcc
-            host: &cuda-libraries [cuda-version 12.6.*, cudnn 9.7.*, nccl 2.27.*]
+            host: [cuda-version 12.6.*, cudnn 9.10.*, nccl 2.26.*]
             glibc: "2.28" # cuDNN 9's
             core_hours: 70
           - <<: *source-2-20
@@ -362,7 +362,7 @@ recipes:
               - [--config=cuda_nvcc, --config=cuda_wheel]
               - --crosstool_top=@local_config_cuda//crosstool:toolchain # config cuda no longer sets it
             build: [*nvcc, vim]
-            host: *cuda-libraries
+            host: [cuda-version 12.6.*, cudnn 9.10.*, nccl 2.29.*]
             core_hours: 80
           - {<<: *source-2-21, flavors: [rocm], archives: [], flags: [*flags-2-21, --config=rocm], core_hours: 80}
       2.22.0:
@@ -609,7 +609,7 @@ recipes:
                 folder: xla # AMD's fork
             bazel: "6.6"
             targets: [//jaxlib/tools:build_wheel]
-            build: [gcc 12.*, gxx 12.*] # its ROCm rules take no other host compiler
+            build: [gcc 12.*, gxx 12.*, lld] # its ROCm rules take no other host compiler
             host: [numpy 1.*, python-build]
             gpu_archs: [gfx900, gfx906, gfx908, gfx90a, gfx1030]
             rocm: "5.6"

@@ -19,12 +19,16 @@ PARTS = {
     "rocm-llvm": ["llvm/bin/clang"],
     "rocm-device-libs": ["amdgcn/bitcode"],
     "hip-dev": ["include/hip/hip_version.h", "lib/libamdhip64.so"],
+    "hsa-rocr-dev": ["lib/libhsa-runtime64.so"],
+    **{f"{name}-dev": [f"include/{name}/{name}.hpp"] for name in ("hipcub", "rocprim")},
     "miopen-hip-dev": ["include/miopen/version.h", "lib/libMIOpen.so"],
     "rocblas-dev": ["include/rocblas/internal/rocblas-version.h", "lib/librocblas.so"],
     "rocrand-dev": ["include/rocrand/rocrand_version.h", "lib/librocrand.so"],
     "roctracer-dev": ["include/roctracer/roctracer.h", "lib/libroctracer64.so"],
     "rocfft-dev": ["include/rocfft/rocfft-version.h"],
-    **{f"{name}-dev": [f"lib/lib{name}.so"] for name in ("hipblas", "hiprand", "rccl")},
+    **{
+        f"{name}-dev": [f"lib/lib{name}.so"] for name in ("hipblas", "hipblaslt", "hiprand", "rccl")
+    },
     **{
         f"{name}-dev": [f"include/{name}/{name}-version.h", f"lib/lib{name}.so"]
         for name in ("hipfft", "hipsparse", "hipsolver", "rocsolver")
@@ -47,6 +51,8 @@ def problem_with(rocm: Path) -> str | None:
     if re.search(r"[^\w./+-]", str(rocm)):
         return f"upstream's rules cannot quote {rocm}. Set ROCM_PATH to a plainly named link to it."
     missing = [name for name, files in PARTS.items() if not all((rocm / f).exists() for f in files)]
+    if (version_of(rocm) or "").startswith("5."):
+        missing = [name for name in missing if name != "hipblaslt-dev"]  # optional until ROCm 6
     if missing := missing if version_of(rocm) else ["rocm-core", *missing]:
         return f"the ROCm in {rocm} is not whole. Install AMD's {', '.join(missing)}."
     return None

@@ -76,12 +76,31 @@ offer_gcc() {
   bazel_env "GCC_HOST_COMPILER_PREFIX=${BUILD_PREFIX}/bin"
 }
 
-# Points the rules and hipcc at the user's ROCm, or at a view of it that has what they look for.
+# offer_rocm [HIPCC_FLAG...]: points the rules and hipcc at the user's ROCm, or at a view of it
+# that has what they look for.
+# shellcheck disable=SC2120 # the arguments are optional
 offer_rocm() {
-  local root
-  root=$("${PYTHON}" "${bazel_library}/rocm_tree.py" "$(decoded "${ROCM_ROOT:?}")" "${bazel_state}/rocm")
+  local own root gcc=("${BUILD_PREFIX}"/lib/gcc/x86_64-conda-linux-gnu/*)
+  own=$(decoded "${ROCM_ROOT:?}")
+  root=$("${PYTHON}" "${bazel_library}/rocm_tree.py" "${own}" "${bazel_state}/rocm")
   bazel_env "ROCM_PATH=${root}" "TF_ROCM_AMDGPU_TARGETS=${GPU_ARCHS:?}" TF_NEED_ROCM=1 HIP_PLATFORM=amd
   unset OS ROCM_VERSION # with these, the rules download a ROCm
+  # Bazel lets hipcc read only the folders that the host's compiler lists to the rules. So hipcc
+  # takes conda's glibc and libstdc++, and that list gains ROCm by each of its names.
+  local sysroot="${BUILD_PREFIX}/x86_64-conda-linux-gnu/sysroot"
+  bazel_env "HIPCC_COMPILE_FLAGS_APPEND=--sysroot=${sysroot} --gcc-install-dir=${gcc[0]} $*"
+  bazel_flags "--repo_env=CPLUS_INCLUDE_PATH=${root}:$(realpath "${own}"):$(realpath "${own}/llvm")"
+}
+
+# Our TensorFlow links to its headers and libraries, and upstream's rules would copy just the links.
+# Only for a recipe with outputs, which get a new host environment.
+lay_tensorflow_out_as_its_wheel() {
+  local link real
+  for link in "${SP_DIR}"/tensorflow/{include,libtensorflow_{cc,framework}.so.2}; do
+    real=$(realpath "${link}")
+    rm "${link}"
+    cp --archive --link "${real}" "${link}"
+  done
 }
 
 build_targets() {
@@ -104,11 +123,29 @@ keep_wheels() {
   rm -rf "${kept}"
   mkdir -p "${kept}"
   for wheel in "${wheel_dir}"/*.whl; do
-    install -m 644 "${wheel}" "${kept}"
-    [[ ${wheel} == *-any.whl ]] && continue
+    if [[ ${wheel} == *-any.whl ]]; then
+      install -m 644 "${wheel}" "${kept}"
+      continue
+    fi
+    copy_without_our_run_path "${wheel}" "${kept}" || install -m 644 "${wheel}" "${kept}"
     # Hours of work are not given up for a tag: linux_x86_64 promises nothing.
     tag=$(auditwheel show "${wheel}" | tr -s ' \n' ' ' | grep -oP 'platform tag: "\K\w+' | head -n 1) ||
       tag=linux_x86_64
-    "${PYTHON}" -m wheel tags --remove --platform-tag "${tag}" "${kept}/${wheel##*/}"
+    "${PYTHON}" -m wheel tags --remove --platform-tag "${tag}" "${kept}/$(basename "${wheel%-*}")"-*.whl
   done
+}
+
+# copy_without_our_run_path WHEEL FOLDER: the build environment is gone once the build ends.
+copy_without_our_run_path() {
+  local unpacked library path
+  unpacked=$(mktemp -d -p "${SRC_DIR}")
+  "${PYTHON}" -m wheel unpack --dest "${unpacked}" "$1" || return
+  while IFS= read -rd '' library; do
+    path=$(patchelf --print-rpath "${library}" 2>/dev/null) || continue
+    [[ ${path} == *"${BUILD_PREFIX}"* ]] || continue
+    path=$(tr : '\n' <<<"${path}" | grep --invert-match --fixed-strings "${BUILD_PREFIX}" | paste -sd :) || true
+    chmod u+w "${library}"
+    patchelf --set-rpath "${path}" "${library}" || return
+  done < <(find "${unpacked}" -type f -name '*.so*' -print0)
+  "${PYTHON}" -m wheel pack --dest-dir "$2" "${unpacked}"/* && rm -rf "${unpacked}"
 }

@@ -1,7 +1,6 @@
 {% import "shared/this.j2" as this %}
 {% set version = this.pins.version %}
 {% set chooser = "tensorflow-" ~ {"cpu": "cpu", "cuda": "gpu", "rocm": "rocm"}.get(this.pins.device) %}
-{% set choosers = (chooser, "tensorflow-tensorrt") if "tensorrt" in this.pins else (chooser,) %}
 {% set exactly = "==" ~ version ~ " " ~ this.string %}
 
 {# The solver takes the build with the fewest features: CUDA, then CPU, then ROCm. #}
@@ -12,6 +11,15 @@ track_features:
   {%- for count in range(this.pins.demerits) %}
   - tensorsmith-demerit-{{ count + 1 }}
   {%- endfor %}
+{%- endmacro %}
+
+{% macro choice() -%}
+build:
+  number: {{ this.number }}
+  string: {{ this.string }}
+requirements:
+  run:
+    - tensorflow {{ exactly }}
 {%- endmacro %}
 
 {# The minor release of TensorRT that it is compiled against, or a later one. #}
@@ -133,15 +141,12 @@ outputs:
       script: run_test.py
 
   # Holds the choice of a device through later updates.
-  {%- for name in choosers %}
-  - name: {{ name }}
-    build:
-      number: {{ this.number }}
-      string: {{ this.string }}
-    requirements:
-      run:
-        - tensorflow {{ exactly }}
-  {%- endfor %}
+  - name: {{ chooser }}
+    {{ choice() | indent(4) }}
+  {%- if "tensorrt" in this.pins %}
+  - name: tensorflow-tensorrt
+    {{ choice() | indent(4) }}
+  {%- endif %}
 
 about:
   home: https://www.tensorflow.org/
@@ -162,6 +167,6 @@ extra:
   feedstock-name: tensorflow
   recipe-maintainers:
     - tensorsmith
-  install: {{ "tensorflow" if this.pins.device == "cpu" else choosers | last }}
+  install: {{ "tensorflow" if this.pins.device == "cpu" else "tensorflow-tensorrt" if "tensorrt" in this.pins else chooser }}
   # conda-build varies only the keys that a recipe spells out.
   variant: {{ tf }} {{ flavor }} {{ origin }} {{ revision }}

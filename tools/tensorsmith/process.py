@@ -48,7 +48,8 @@ def run_logged(
                 on_line(line)
         except BaseException:
             with suppress(psutil.NoSuchProcess):
-                _stop([root := psutil.Process(child.pid), *root.children(recursive=True)])
+                root = psutil.Process(child.pid)
+                _stop([root, *root.children(recursive=True)])
             raise
     if child.returncode < 0:
         print(f"error: {command[0]} was killed by signal {-child.returncode}", file=log, flush=True)

@@ -7,6 +7,9 @@ source "${RECIPE_DIR}/from_source/source.sh"
 # Before there were plug-ins: all of jaxlib, with AMD's XLA, and the jax that goes with it.
 build_jaxlib() {
   offer_gcc
+  offer_rocm
+  # Its toolchain asks for gold, which conda's binutils no longer has.
+  bazel_flags --{,host_}linkopt={-fuse-ld=lld,-B"${BUILD_PREFIX}/bin"}
   bazel_flags "--override_repository=xla=${SRC_DIR}/xla"
   export JAX_RELEASE=1 JAXLIB_RELEASE=1 # otherwise the version gains .dev and the date
   configure --enable_rocm
@@ -18,6 +21,7 @@ build_jaxlib() {
 
 build_plugin() {
   offer_clang
+  offer_rocm --offload-compress # as its own rc file has it
   tolerate_old_code
   echo 'import %workspace%/build/rocm/rocm.bazelrc' >>.bazelrc
   local major
@@ -37,6 +41,5 @@ configure() {
 
 unpack_source
 prepare_bazel --own-toolchain --gib-per-job 4
-offer_rocm
 if [[ ${targets[0]} == *:build_wheel ]]; then build_jaxlib; else build_plugin; fi
 keep_wheels

@@ -9,6 +9,7 @@ prepare_bazel --gib-per-job 2
 tolerate_old_code
 
 step "running configure"
+lay_tensorflow_out_as_its_wheel
 # Not ./configure.sh, which may pip-install TensorFlow. This writes .bazelrc, with that config.
 "${PYTHON}" tools/build/configure.py </dev/null
 bazel_flags --config=optimization

@@ -28,5 +28,6 @@ bazel_flags "--override_repository=pypi_tensorflow=${ours}"
 
 build_targets
 step "making the wheel"
-run_bazel run "${targets[0]}" -- "${wheel_dir}"
+# Not by `bazel run`: the script of 2.16 must start in the workspace.
+bazel-bin/oss_scripts/pip_package/build_pip_package "${wheel_dir}"
 keep_wheels

@@ -60,6 +60,8 @@ fi
 case ${DEVICE} in
 cuda) use_cuda ;;
 rocm)
+  grep --recursive --quiet --include rocm_configure.bzl TF_ROCM_CLANG third_party ||
+    fail "this tree's ROCm rules take only gcc for the host's code. Use a branch that has TF_ROCM_CLANG."
   offer_rocm
   bazel_env TF_ROCM_CLANG=1
   ;;

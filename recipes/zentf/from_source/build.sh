@@ -19,7 +19,12 @@ fi
 # That whole CMake build is one action to Bazel.
 bazel_env "CMAKE_BUILD_PARALLEL_LEVEL=$(grep -oP -- '--jobs=\K\d+' "${bazel_state}/bazelrc")"
 
+# It clones what ZenDNN needs as it builds. Only names are passed, as a value may hold a password.
+bazel_flags --action_env={{http,https,no}_proxy,{HTTP,HTTPS,NO}_PROXY,SSL_CERT_FILE}
+if [[ -n ${FETCH_ONLY} ]]; then echo "warning: zentf's build will still need the network, for git"; fi
+
 step "running configure"
+lay_tensorflow_out_as_its_wheel
 # It insists that pip sees one TensorFlow, and ours also answers to its wheel's name.
 rm -rf "${SP_DIR}"/tensorflow_{cpu,rocm}-*.dist-info
 # Its default for CC_OPT_FLAGS has -march=native.

@@ -3,15 +3,13 @@
 
 import os
 import sys
-from pathlib import Path
 
 SETTINGS = {}
 
 words = sys.argv[1:]
 if SETTINGS["language"] in words:
     source, output, depends = (words[words.index(flag) + 1] for flag in ("-c", "-o", "-MF"))
-    Path(depends).write_text(f"{output}: {source}\n")
-    command = [*SETTINGS["command"], "-c", source, "-o", output]
+    command = [*SETTINGS["command"], "-MD", "-MF", depends, "-c", source, "-o", output]
 else:
     command = [SETTINGS["compiler"], *words]
 os.execv(command[0], command)

@@ -1,3 +1,7 @@
+// Bazel refuses these unless they come from folders that the toolchain declares.
+#include <cstddef>
+#include <cstdint>
+
 #ifdef __HIP__
 #include <hip/hip_runtime.h>
 #else

@@ -134,6 +134,9 @@ def local_config_rocm():
 def local_config_tf():
     library = os.environ.get("TF_SHARED_LIBRARY_NAME", "libtensorflow_framework.so.2")
     require(Path(variable("TF_SHARED_LIBRARY_DIR")), library)
+    for path in (Path(variable("TF_SHARED_LIBRARY_DIR"), library), Path(variable("TF_HEADER_DIR"))):
+        if path.is_symlink():
+            sys.exit(f"cp -r would copy only the link {path}")
     Path(library).symlink_to(Path(variable("TF_SHARED_LIBRARY_DIR"), library))
     Path("include").symlink_to(variable("TF_HEADER_DIR"))
     headers = 'glob(["include/tensorflow/c/*.h", "include/*/tsl/c/*.h", "include/tsl/c/*.h"])'
