@@ -1,0 +1,93 @@
+"""Records the checksums of a release's unpinned source archives."""
+
+import io
+import os
+import sys
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from tensorsmith import console, process
+from tensorsmith.errors import Failed, Refused
+from tensorsmith.inputs.files import sha256_of
+from tensorsmith.matrix.document import Node
+from tensorsmith.matrix.model import Archive, Matrix
+from tensorsmith.project import Project, cache_dir
+from tensorsmith.upkeep.editing import Draft, children, save
+
+
+def pin_archives(project: Project, key: str) -> None:
+    """`key` is a line, or the version of a release that has none."""
+    urls = dict.fromkeys(a.url for a in _archives(project.matrix, key) if a.unpinned)
+    if not urls:
+        raise Refused(
+            f"matrix.yaml has {key} already, and none of its archives is unpinned",
+            "To add a line, name a release that it lacks.",
+        )
+    draft = Draft(project.root / "matrix.yaml")
+    checksums: dict[str, str] = {}
+    faults = []
+    for url in urls:
+        try:
+            checksums[url] = sha256_of(_fetch(project, url))
+        except Failed as error:
+            faults.append(error.cause)
+    if checksums:
+        record(draft, project.matrix, checksums)
+        save(project.root, [draft])
+    for url, checksum in checksums.items():
+        print(f"Pinned {url} to {checksum}")
+        if "/refs/heads/" in url:
+            print("  That is a branch, whose next commit will not match: name a commit in its URL.")
+    if faults:
+        raise Failed("\n".join(faults), f"Then run `tensorsmith bump {key}` again.")
+
+
+def record(draft: Draft, matrix: Matrix, checksums: Mapping[str, str]) -> None:
+    """Puts each URL's checksum in the place of its `unpinned: true`."""
+    draft.replace(
+        {
+            (name.yaml.start_mark.index, value.yaml.end_mark.index): f"sha256: {checksums[url]}"
+            for archive in _archive_nodes(draft)
+            if (url := children(archive)["url"].text()) in checksums
+            for name, value in archive.pairs()
+            if name.word() == "unpinned" and not children(archive).keys() & {"sha256", "sha512"}
+        }
+    )
+    for old, new in zip(_archives(matrix), _archives(draft.as_matrix()), strict=True):
+        if new.checksum != (old.checksum or checksums.get(old.url)):
+            raise Refused(
+                f"{old.url} shares its 'unpinned: true' with another archive, through `<<`",
+                "Give each its own, and run this again.",
+            )
+
+
+def _archives(matrix: Matrix, only: str | None = None) -> Iterator[Archive]:
+    for recipe in matrix.recipes.values():
+        for key, release in recipe.releases.items():
+            if only in (None, key):
+                yield from (archive for source in release.sources for archive in source.archives)
+
+
+def _archive_nodes(draft: Draft) -> Iterator[Node]:
+    for recipe in children(draft.node("recipes")).values():
+        for release in map(children, children(children(recipe)["releases"]).values()):
+            for source in release["sources"].items() if "sources" in release else ():
+                yield from children(source)["archives"].items()
+
+
+def _fetch(project: Project, url: str) -> Path:
+    """With the builds' own script, and into their cache."""
+    console.note(f"Fetching {url}")
+    script = project.recipe_dir("_shared") / "fetch_source.py"
+    lines: list[str] = []
+    succeeded = process.run_logged(
+        [sys.executable, "-I", script, "--cache", cache_dir() / "sources", f"source={url}#"],
+        cwd=project.root,
+        environment=os.environ,
+        log=io.StringIO(),
+        on_line=lines.append,
+    )
+    last = lines[-1].strip() if lines else f"cannot fetch {url}."
+    if not succeeded:
+        raise Failed(last.removeprefix("error: "))
+    return Path(last)

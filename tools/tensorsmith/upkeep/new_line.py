@@ -1,0 +1,191 @@
+"""Adds a release line: its wheels, requirements and patches, and a list of what is left to do."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+
+from packaging.utils import canonicalize_name
+
+from tensorsmith import console
+from tensorsmith.errors import Failed, Refused
+from tensorsmith.inputs.wheel import read_wheel
+from tensorsmith.matrix.model import TENSORFLOW, Build, Matrix
+from tensorsmith.project import Project
+from tensorsmith.recipes.rerender import stale_files
+from tensorsmith.toolchain import conda_forge
+from tensorsmith.upkeep import index, patches, releases, requirements
+from tensorsmith.upkeep.editing import Draft, children, save
+from tensorsmith.upkeep.releases import NewRelease, Wheels, all_requirements, any_of, nearest
+
+
+def add_line(project: Project, line: str) -> None:
+    if TENSORFLOW not in project.matrix.recipes:
+        raise Refused(f"matrix.yaml has no recipe {TENSORFLOW}", "Add the line by hand.")
+    stale_files(project)  # which refuses a broken patch list now, and not after the downloads
+    bump = _Bump(project, line)
+    bump.add_tensorflow()
+    for name, recipe in project.matrix.recipes.items():
+        if name != TENSORFLOW and "tf" in recipe.axes:
+            bump.add_extension(name)
+    matrix = bump.draft.as_matrix()
+    left = [*bump.left, *_unsolvable(matrix, line), *_missing_builds(matrix, line)]
+    save(project.root, [bump.draft, *bump.patch_lists])
+    print(f"\nAdded line {line}:")
+    for name, release in bump.added.items():
+        for wheels in release.wheels:
+            print(f"  {name}: {any_of(wheels).name} {release.version}, Python {', '.join(wheels)}")
+    print("\nLeft for you:")
+    for text in (
+        *left,
+        f"Run `tensorsmith build --tf {line}`, and add the line to docs/matrix.md.",
+    ):
+        print(f"- {text}")
+
+
+class _Bump:
+    """The edits so far. Nothing in the project is written until all are known to be valid."""
+
+    def __init__(self, project: Project, line: str) -> None:
+        self.project = project
+        self.line = line
+        self.draft = Draft(project.root / "matrix.yaml")
+        self.patch_lists: list[Draft] = []
+        self.added: dict[str, NewRelease] = {}
+        self.left: list[str] = []
+
+    def add_tensorflow(self) -> None:
+        cpu = releases.find_line(self.project.matrix, self.line)
+        wheel = read_wheel(index.fetch(self._sample(cpu)))
+        if not (clang := re.fullmatch(r"clang(\d+)", wheel.compiler)):
+            raise Refused(
+                f"TensorFlow {self.line} was compiled by {wheel.compiler}, and a line needs clang",
+                "Choose a later release.",
+            )
+        pythons = list(cpu)
+        entry = [f"pythons: {json.dumps(pythons)}", f"clang: {clang[1]}"]
+        self.draft.insert(["lines"], self.line, entry)
+        self.matrix = self.draft.as_matrix()  # whose refusals now cover the line
+        release = NewRelease(self.line, wheel.glibc, [cpu])
+        if allowed := self._allowed(TENSORFLOW, "cuda", pythons):
+            cuda = releases.find_wheels(releases.WHEEL_NAMES["cuda"], self.line, allowed)
+            if libraries := requirements.wanted_for_cuda(all_requirements(cuda), allowed):
+                release.wheels.append(cuda)
+                wanted = requirements.cuda_version(libraries) | libraries
+                release.cuda = [requirements.conda_spec(*pair) for pair in wanted.items()]
+        self._add(TENSORFLOW, release)
+
+    def add_extension(self, name: str) -> None:
+        tensorflow = self.added[TENSORFLOW]
+        pythons = self._allowed(name, None, list(tensorflow.wheels[0]))
+        if not pythons or requirements.dropped_by(self.project.recipe_dir(name)) is None:
+            return
+        found = releases.find_extension(self.matrix.recipes[name], self.line, pythons)
+        if not found:
+            self.left.append(f"{name}: pip finds no wheel for this line.")
+            return
+        version = any_of(found[0]).version
+        asked = requirements.wanted(all_requirements(*found), pythons).get(TENSORFLOW)
+        if asked and self.line not in asked:
+            self.left.append(f"{name}: {version} is left out, as it needs TensorFlow {asked}.")
+            return
+        if not asked:
+            self.left.append(
+                f"{name}: {version} does not say which TensorFlow it loads into. "
+                "If its build fails the test, take it out and add a refusal."
+            )
+        self._add(name, NewRelease(version, releases.tagged_glibc(found, tensorflow.glibc), found))
+
+    def _allowed(self, name: str, flavor: str | None, pythons: Sequence[str]) -> list[str]:
+        """The Pythons for which the recipe has such a build, and no refusal rules it out."""
+        if flavor not in self.matrix.recipes[name].origins.get("wheel", ()):
+            return []
+        builds = {python: Build(name, self.line, flavor, python, "wheel") for python in pythons}
+        return [python for python, b in builds.items() if not self.matrix.declared_reason(b)]
+
+    def _sample(self, wheels: Wheels) -> index.Published:
+        """The wheel to look into: the one that the next build will want."""
+        return wheels.get(self.project.matrix.defaults["python"]) or any_of(wheels)
+
+    def _add(self, name: str, release: NewRelease) -> None:
+        model = nearest(self.line, self.matrix.recipes[name].releases)
+        release.requires = list(self._requires(name, release, model))
+        self.draft.insert(["recipes", name, "releases"], self.line, release.as_yaml(self.line))
+        self._carry_patches(name, release, model)
+        self.added[name] = release
+
+    def _requires(self, name: str, release: NewRelease, model: str) -> Iterator[str]:
+        """The wheels' requirements, under the nearest line's upper bounds where they have none."""
+        skip = requirements.dropped_by(self.project.recipe_dir(name)) or set()
+        skip |= {TENSORFLOW, *(canonicalize_name(any_of(w).name) for w in release.wheels)}
+        fields = children(self.draft.node("recipes", name, "releases", model))
+        items = fields["requires"].items() if "requires" in fields else []
+        earlier = {item.word().split()[0]: item for item in items}
+        wanted = requirements.wanted(all_requirements(*release.wheels), release.wheels[0], skip)
+        for package, versions in wanted.items():
+            item = earlier.get(package)
+            if item and (cap := requirements.cap_to_keep(item.word(), versions)):
+                self.left.append(
+                    f"{name}: `{package} {cap}` is kept from {model}, though the wheel does not "
+                    "ask for it. Drop it if it is no longer needed."
+                )
+                yield requirements.conda_spec(package, versions & cap) + self.draft.comment_on(item)
+            else:
+                yield requirements.conda_spec(package, versions)
+
+    def _carry_patches(self, name: str, release: NewRelease, model: str) -> None:
+        folder = self.project.recipe_dir(name) / "patches"
+        if not (folder / "series.yaml").exists():
+            return
+        series = Draft(folder / "series.yaml")
+        origins = children(series.node())
+        listed = children(origins["wheel"]).get(model) if "wheel" in origins else None
+        files = [folder / item.text() for item in (listed.items() if listed else ())]
+        if not files:
+            return
+        failures = patches.failures(files, index.fetch(self._sample(release.wheels[0])))
+        self.left += [
+            f"{name}: {patch.name} of {model} does not apply ({reason}). "
+            "Refresh it and list it in series.yaml, unless its Drop-when has come."
+            for patch, reason in failures.items()
+        ]
+        if carried := [f"- {patch.name}" for patch in files if patch not in failures]:
+            series.insert(["wheel"], self.line, carried)
+            self.patch_lists.append(series)
+
+
+def _unsolvable(matrix: Matrix, line: str) -> Iterator[str]:
+    """The Pythons for which conda-forge cannot meet the requirements of the whole line."""
+    console.note("Solving the requirements with conda-forge")
+    found = [r.releases[line] for r in matrix.recipes.values() if line in r.releases]
+    specs = [spec for release in found for spec in (*release.requires, *release.cuda)]
+    for python in matrix.lines[line].pythons:
+        try:
+            conda_forge.solve([f"python {python}.*", *specs])
+        except Failed as error:
+            if error.cause.startswith("no network"):
+                yield f"The requirements were not solved: {error.cause}."
+                return
+            yield f"With Python {python}, {error.cause.strip()}".replace("\n", "\n    ")
+
+
+def _missing_builds(matrix: Matrix, line: str) -> Iterator[str]:
+    """What a recipe makes for other lines and not for this one, with no refusal to say why."""
+    for name, builds in matrix.builds.items():
+        kinds = dict.fromkeys((build.origin, build.flavor) for build in builds if build.tf)
+        lacking: dict[tuple[str, str], list[str]] = {}
+        for origin, flavor in kinds:
+            ours = [
+                b
+                for b in matrix.combinations(name)
+                if (b.tf, b.origin, b.flavor) == (line, origin, flavor)
+            ]
+            ours = [
+                b
+                for b in ours
+                if b.python in (None, *matrix.lines[line].pythons) and not matrix.declared_reason(b)
+            ]
+            if ours and all(reasons := [matrix.why_not(build) for build in ours]):
+                lacking.setdefault((origin, str(reasons[0])), []).append(flavor or "")
+        for (origin, reason), flavors in lacking.items():
+            of = f" of {', '.join(flavors)}" if any(flavors) else ""
+            yield f"{name}: no {origin} build{of}, as {reason}."

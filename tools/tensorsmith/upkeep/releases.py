@@ -1,0 +1,128 @@
+"""Finds what upstream has published for a line, and writes it as entries of matrix.yaml."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+
+from packaging.version import Version
+
+from tensorsmith import console
+from tensorsmith.errors import Refused
+from tensorsmith.matrix.document import suggestion
+from tensorsmith.matrix.model import Matrix, Recipe
+from tensorsmith.upkeep import index
+from tensorsmith.upkeep.index import NoWheel, Published
+
+WHEEL_NAMES = {"cpu": "tensorflow-cpu", "cuda": "tensorflow"}
+
+Wheels = Mapping[str, Published]  # of one name and version, by Python
+
+
+@dataclass
+class NewRelease:
+    version: str
+    glibc: str
+    wheels: list[Wheels]
+    requires: list[str] = field(default_factory=list)
+    cuda: list[str] = field(default_factory=list)
+
+    def as_yaml(self, line: str) -> Iterator[str]:
+        if self.version != line:
+            yield f"version: {self.version}"
+        yield f'glibc: "{self.glibc}"'
+        for key, specs in (("requires", self.requires), ("cuda", self.cuda)):
+            if specs:
+                yield from (f"{key}:", *(f"  - {spec}" for spec in specs))
+        yield "wheels:"
+        for wheels in self.wheels:
+            name = any_of(wheels).name
+            yield f"  - name: {name}"
+            yield from (f"    flavor: {f}" for f, known in WHEEL_NAMES.items() if known == name)
+            yield "    sha256:"
+            yield from (f'      "{python}": {wheel.sha256}' for python, wheel in wheels.items())
+
+
+def any_of(wheels: Wheels) -> Published:
+    return next(iter(wheels.values()))
+
+
+def all_requirements(*wheel_sets: Wheels) -> set[str]:
+    return {text for wheels in wheel_sets for wheel in wheels.values() for text in wheel.requires}
+
+
+def nearest(line: str, others: Iterable[str]) -> str:
+    """Of two that are as near, the older."""
+
+    def distance(other: str) -> tuple[list[int], Version]:
+        pairs = zip(Version(line).release, Version(other).release, strict=False)
+        return [abs(ours - theirs) for ours, theirs in pairs][:2], Version(other)
+
+    return min(others, key=distance)
+
+
+def find_wheels(name: str, version: str, pythons: Collection[str]) -> Wheels:
+    """Those that exist. Of a version that ends in `.*`, those of the newest release."""
+    console.note(f"Looking for {name} {version}")
+
+    def find(python: str) -> Published | None:
+        try:
+            return index.find(name, version, python)
+        except NoWheel:
+            return None
+
+    with ThreadPoolExecutor(index.AT_ONCE) as pool:
+        found = list(filter(None, pool.map(find, pythons)))
+    newest = max((wheel.version for wheel in found), key=Version, default=None)
+    return {wheel.python: wheel for wheel in found if wheel.version == newest}
+
+
+def find_line(matrix: Matrix, line: str) -> Wheels:
+    """The CPU wheels, for the Pythons that the matrix knows and those that follow them."""
+    name = WHEEL_NAMES["cpu"]
+    pythons: Sequence[str] = matrix.values["python"]
+    wheels = dict(find_wheels(name, line, [*pythons, newest := _after(pythons[-1])]))
+    while newest in wheels:
+        wheels |= find_wheels(name, line, [newest := _after(newest)])
+    if not wheels:
+        others = index.versions(name, matrix.defaults["python"])
+        raise Refused(
+            f"pip finds no wheel of {name} {line} for Python {pythons[0]} or later",
+            suggestion(line, others) if others else "Check pip's index settings.",
+        )
+    return wheels
+
+
+def find_extension(recipe: Recipe, line: str, pythons: Collection[str]) -> list[Wheels]:
+    """Each of its distributions, for the Pythons that have them all. Empty if there is none."""
+    model_line = nearest(line, recipe.releases)
+    model = recipe.releases[model_line]
+    follows_tensorflow = any(series(r.version) == series(key) for key, r in recipe.releases.items())
+    # Within a series, the release that was chosen for it stays.
+    is_new = follows_tensorflow and series(model_line) != series(line)
+    version = f"{series(line)}.*" if is_new else model.version
+    found: list[Wheels] = []
+    for name in dict.fromkeys(wheel.name for wheel in model.wheels):
+        if not (wheels := find_wheels(name, version, pythons)):
+            return []
+        found.append(wheels)
+        version, pythons = any_of(wheels).version, list(wheels)
+    return [{python: wheels[python] for python in pythons} for wheels in found]
+
+
+def tagged_glibc(wheel_sets: Iterable[Wheels], otherwise: str) -> str:
+    """The oldest glibc that the wheels' names all promise to run on."""
+    names = (wheel.file_name for wheels in wheel_sets for wheel in wheels.values())
+    tags = (
+        re.findall(r"manylinux_2_(\d+)", name.replace("linux2014", "linux_2_17")) for name in names
+    )
+    minors = [min(map(int, found)) for found in tags if found]
+    return f"2.{max(17, *minors)}" if minors else otherwise
+
+
+def series(version: str) -> str:
+    return ".".join(version.split(".")[:2])
+
+
+def _after(python: str) -> str:
+    return f"3.{Version(python).minor + 1}"
