@@ -39,6 +39,9 @@ lines:
   2.16.2:
     pythons: ["3.9", "3.10", "3.11", "3.12"]
     clang: 17
+  2.17.1:
+    pythons: ["3.9", "3.10", "3.11", "3.12"]
+    clang: 17
   2.20.0:
     pythons: ["3.9", "3.10", "3.11", "3.12", "3.13"]
     clang: 18
@@ -204,6 +207,59 @@ recipes:
             host: [cuda-version 12.6.*, cudnn 8.9.*, nccl 2.26.*]
             core_hours: 60
           - {<<: *source-2-16, flavors: [rocm], archives: [], flags: [--config=rocm], core_hours: 60}
+      2.17.1:
+        glibc: "2.17"
+        requires:
+          - absl-py >=1.0.0
+          - astunparse >=1.6.0
+          - gast >=0.2.1,!=0.5.0,!=0.5.1,!=0.5.2
+          - google-pasta >=0.1.1
+          - grpcio >=1.24.3,<2
+          - h5py >=3.10.0
+          - keras >=3.2.0,<4
+          - ml_dtypes >=0.3.1,<0.5
+          - numpy >=1.26.0,<2
+          - opt_einsum >=2.3.2
+          - packaging
+          - protobuf >=3.20.3,<5,!=4.21.0,!=4.21.1,!=4.21.2,!=4.21.3,!=4.21.4,!=4.21.5
+          - python-flatbuffers >=24.3.25
+          - requests >=2.21.0,<3
+          - setuptools <81 # tensorboard imports pkg_resources, which later releases drop
+          - six >=1.12.0
+          - tensorboard >=2.17,<2.18
+          - termcolor >=1.1.0
+          - typing_extensions >=3.6.6
+          - wrapt >=1.11.0
+        cuda:
+          - cuda-version >=12.3,<13
+          - cuda-cudart >=12.3.101,<13
+          - cuda-cupti >=12.3.101,<13
+          - cuda-nvcc-tools >=12.3.107,<13
+          - cuda-nvrtc >=12.3.107,<13
+          - cuda-nvvm-tools >=12.3.107,<13
+          - cudnn >=8.9.7.29,<9
+          - libcublas >=12.3.4.1,<13
+          - libcufft >=11.0.12.1,<12
+          - libcurand >=10.3.4.107,<11
+          - libcusolver >=11.5.4.101,<12
+          - libcusparse >=12.2.0.103,<13
+          - libnvjitlink >=12.3.101,<13
+          - nccl >=2.19.3,<3
+        wheels:
+          - name: tensorflow-cpu
+            flavor: cpu
+            sha256:
+              "3.9": 389654e5633332fcfe61cc2cfb77eeb6eb27cfcc37f11c6bec01c0e59d66dbe0
+              "3.10": 92aba7b37c89596a783766f9b0822c710e3b674a8cd29598656a84df4ae61364
+              "3.11": 4935d35d15924602605c839cb6cd5a578f89f626d8736f62065fe3a089b63b6f
+              "3.12": 10567f927153f9789e7e7c92bac27f13ca22dfa0a60dc03a831343c96f4efb9e
+          - name: tensorflow
+            flavor: cuda
+            sha256:
+              "3.9": 92c4bbd80013d3ce2f2908923907317286d80be15f8687eb02a54b0af4ff4351
+              "3.10": d618cc21b0adf695fc8b4323f56ccd17c1408379422e1a177481d4fd8523fa8e
+              "3.11": 68841e17e573301d8ba9192f929b8096b0b341567cb81414096305c723de68d0
+              "3.12": 0c3452ab09940cbc3be896641b256855ba92154b79a90c864c5b2be79db78a64
       2.20.0:
         glibc: "2.17"
         requires:
@@ -484,6 +540,15 @@ recipes:
             bazel: "6.6"
             targets: [//oss_scripts/pip_package:build_pip_package]
             core_hours: 2
+      2.17.1:
+        version: 2.17.0
+        glibc: "2.17"
+        wheels:
+          - name: tensorflow-text
+            sha256:
+              "3.9": fe287627ba48396b8f4a5712dcbba0cd3d5817f10a07ade48114d0fab3feee3b
+              "3.10": 89f04c3f478f1885ad4c7380643a768a72a3de79e1f8f40d50b48cc1fbf73893
+              "3.11": 161c09380b090774ed721cdcce973194458708250d7dfbac7cb9ea8a3e9ac762
       2.20.0:
         version: 2.20.1
         glibc: "2.17"
@@ -559,6 +624,22 @@ recipes:
             bazel: "6.6"
             targets: [//tensorflow_io/..., //tensorflow_io_gcs_filesystem/...]
             core_hours: 6
+      2.17.1:
+        version: 0.37.1
+        glibc: "2.17"
+        wheels:
+          - name: tensorflow-io
+            sha256:
+              "3.9": 43e8234271e39aece83edb2595b0e47dbc056984b95f3dc3d26cd4f9433944ef
+              "3.10": dee4a2d6c3586bda78d747d003d063ec503c6ac124c24d4dfcf4f105cd9309a1
+              "3.11": b072ae78143df8f786d3cbb9060b76f17f966824dd1e7906d3252c79525d2358
+              "3.12": 1abf9b8db2faa37c94aed7fef267c93e0fba30b6ec30f857a39ea7e89bf3748d
+          - name: tensorflow-io-gcs-filesystem
+            sha256:
+              "3.9": 0df00891669390078a003cedbdd3b8e645c718b111917535fa1d7725e95cdb95
+              "3.10": 9679b36e3a80921876f31685ab6f7270f3411a4cc51bc2847e80d0e4b5291e27
+              "3.11": ee7c8ee5fe2fd8cb6392669ef16e71841133041fee8a330eff519ad9b36e4556
+              "3.12": 286389a203a5aee1a4fa2e53718c661091aa5fea797ff4fa6715ab8436b02e6c
 
   tfcompile:
     axes: [tf, flavor, origin]

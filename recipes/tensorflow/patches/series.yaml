@@ -5,6 +5,8 @@ wheel:
     - apply-environment-settings.patch
   2.16.2:
     - apply-environment-settings.patch
+  2.17.1:
+    - apply-environment-settings.patch
   2.20.0:
     - apply-environment-settings.patch
     - keep-symbols-private.patch
