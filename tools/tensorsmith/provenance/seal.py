@@ -77,7 +77,7 @@ def _scrubbed(name: str, data: bytes, names: Mapping[str, str]) -> bytes:
     yaml = YAML(typ="safe", pure=True)
     document = yaml.load(data)
     if (renamed := _renamed(document, names)) == document:
-        return data
+        return str(_renamed(data.decode(), names)).encode()  # a comment names the recipe's folder
     yaml.default_flow_style = False
     text = io.BytesIO()
     yaml.dump(renamed, text)
