@@ -7,7 +7,14 @@ import socket
 import subprocess
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).parents[1]
+
+needs_mounts = pytest.mark.skipif(
+    not shutil.which("unshare") or subprocess.run(["unshare", "-rm", "true"]).returncode != 0,
+    reason="this needs a mount namespace of its own",
+)
 
 
 def run(*command, cwd=ROOT, status=0, env=None):
@@ -53,7 +60,8 @@ def load_script(path):
 
 
 def snapshot(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+    files = (path for path in folder.rglob("*") if path.is_file() and path.parent.name != ".locks")
+    return {path: path.read_bytes() for path in files}
 
 
 def free_port():

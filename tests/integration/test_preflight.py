@@ -1,13 +1,11 @@
 """preflight, with the recipes' real tools, on stand-in trees."""
 
 import json
-import shutil
-import subprocess
 
 import pytest
 
 from standin_support import Stage, make_rocm, make_standin
-from support import ROOT, edit, run, snapshot, tensorsmith
+from support import ROOT, edit, needs_mounts, run, snapshot, tensorsmith
 from tensorsmith.preflight import machine, tools
 
 GIB = 1 << 30
@@ -126,21 +124,10 @@ def test_memory_and_disk_are_held_against_the_size_of_the_build():
     assert statuses == ["ok", "warning", "error"]
 
 
+@needs_mounts
 def test_a_noexec_temporary_folder_is_an_error(stage, tmp_path):
-    if not shutil.which("unshare") or subprocess.run(["unshare", "-rm", "true"]).returncode:
-        pytest.skip("this needs a mount namespace of its own")
     (tmp_path / "tmp").mkdir()
     script = 'mount -t tmpfs -o noexec none "$TMPDIR" && exec "$@"'
-    command = [
-        "unshare",
-        "-rm",
-        "sh",
-        "-c",
-        script,
-        "sh",
-        ROOT / "tensorsmith",
-        "preflight",
-        "tensorflow",
-    ]
-    result = run(*command, cwd=stage.root, env={"TMPDIR": tmp_path / "tmp"}, status=1)
+    command = ["unshare", "-rm", "sh", "-c", script, "sh", ROOT / "tensorsmith", "preflight"]
+    result = run(*command, "tensorflow", cwd=stage.root, env={"TMPDIR": tmp_path / "tmp"}, status=1)
     assert f"{tmp_path}/tmp is mounted noexec" in result.stdout

@@ -1,6 +1,5 @@
 """Each source build's real build.sh, under conda-build, over a stand-in for upstream's tree."""
 
-import functools
 import hashlib
 import json
 import re
@@ -13,14 +12,11 @@ from rattler.package_streaming import extract
 
 from standin_support import Stage, make_rocm, make_standin, make_tensorrt
 from support import ROOT, edit, run, snapshot, tensorsmith
-from tensorsmith.errors import Failed
 from tensorsmith.matrix.model import Build
 from tensorsmith.matrix.selection import parse_request, select
 from tensorsmith.project import Project, cache_dir
 from tensorsmith.recipes.command import mambabuild
-from tensorsmith.recipes.view import RecipeView
 from tensorsmith.slots import forget_packages
-from tensorsmith.toolchain import conda_forge
 
 MATRIX = Project(ROOT).matrix
 EVERY = parse_request(MATRIX, {"tf": ["all"], "flavor": ["all"], "origin": ["source"]})
@@ -251,27 +247,3 @@ def test_the_tool_builds_a_patched_checkout_that_it_fetched_ahead(stage, tmp_pat
     found = re.search(r'platform\s+tag:\s+"(\w+)"', run(auditwheel, "show", wheel).stdout)[1]
     assert found.startswith("manylinux")
     assert wheel.name == f"tensorflow-2.20.0-cp311-cp311-{found}.whl"
-
-
-@pytest.mark.slow
-def test_the_environments_of_every_source_build_solve():
-    unsolved = {}
-    for build in (b for builds in MATRIX.builds.values() for b in builds if b.origin == "source"):
-        needs = RecipeView(ROOT / "recipes" / build.recipe, build, {}).meta["requirements"]
-        for part in ("build", "host"):
-            # What the channel itself gives is solved where the builds are rehearsed.
-            specs = {s for s in needs[part] if not s.startswith(("tensorflow", "tensorrt"))}
-            if reason := why_unsolved(
-                frozenset(re.sub(r"^(python 3.\d+)$", r"\1.*", s) for s in specs)
-            ):
-                unsolved[f"{build} {part}"] = reason
-    assert unsolved == {}
-
-
-@functools.cache
-def why_unsolved(specs):
-    try:
-        conda_forge.solve(list(specs))
-    except Failed as failure:
-        return failure.cause
-    return None

@@ -159,10 +159,10 @@ def _new_log(job: Job) -> Path:
 def _workplace(job: Job) -> Iterator[Workplace]:
     with ExitStack() as stack:
         locks, home = [], None
-        if job.build.origin == "source":
-            # Always in the same folder, as its path is part of the keys in Bazel's cache.
-            home = cache_dir() / "source-build"
-            another = f"another source build that uses {cache_dir()}"
+        if job.view.uses_bazel:
+            # One at a time, and in one folder, whose path is part of the keys in Bazel's cache.
+            home = cache_dir() / "bazel-build"
+            another = f"another build that runs Bazel in {cache_dir()}"
             locks.append(stack.enter_context(slots.lock(home / "lock", waiting_for=another)))
         slot = stack.enter_context(slots.free_slot())
         folder = (home or slot.folder) / "work"

@@ -143,6 +143,7 @@ def notes(
         for recipe in dict.fromkeys(names if not request.every else ())
         for point in _points(matrix, recipe, request)
         if matrix.why_not(wanted := _likeliest(matrix, recipe, point))
+        and (_names_some(recipes) or wanted.tf in (None, *matrix.recipes[recipe].releases))
     ]
     return list(dict.fromkeys(implied + unused + skipped))
 
