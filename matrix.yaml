@@ -65,7 +65,7 @@ refusals:
   - when: {tf: ">=2.22", origin: source}
     reason: the Bazel version and the configs of TensorFlow 2.22 are not known, so it is wheel only
   - when: {recipe: tensorflow-io, tf: ">=2.18"}
-    reason: tensorflow-io 0.37.1, its last release, imports on TensorFlow 2.18 and later, but every op fails
+    reason: tensorflow-io 0.37.1, its last release, works with 2.16.2 and 2.17.1. On later lines it imports, but every op fails
   - when: {recipe: zentf, tf: "<2.20"}
     reason: zentf 5.2.0 is compiled against TensorFlow 2.20
   - when: {recipe: tfcompile, origin: source}
@@ -600,6 +600,7 @@ recipes:
     axes: [tf, python, origin]
     origins: [wheel, source]
     needs: [tensorflow]
+    defaults: {tf: 2.16.2} # the line that it is released for
     releases:
       2.16.2:
         version: 0.37.1

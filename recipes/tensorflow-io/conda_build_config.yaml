@@ -1,7 +1,7 @@
 # Written from matrix.yaml by `tensorsmith rerender`. Do not edit.
 # The default build. Choose another with --variants.
 tf:
-  - 2.17.1
+  - 2.16.2
 python:
   - '3.11'
 origin:

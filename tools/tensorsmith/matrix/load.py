@@ -143,7 +143,8 @@ def _line(node: Node) -> Line:
 
 
 def _recipe(node: Node, values: Values, earlier: Collection[str]) -> Recipe:
-    fields = node.fields("axes", "origins", "releases", optional=["needs", "default"])
+    fields = node.fields("axes", "origins", "releases", optional=["needs", "default", "defaults"])
+    own = fields["defaults"].fields(optional=AXES) if "defaults" in fields else {}
     named = {axis.choice("axis", AXES) for axis in fields["axes"].items()}
     if "origin" not in named:
         raise fields["axes"].mistake("every recipe has the axis origin", "Add it.")
@@ -168,6 +169,7 @@ def _recipe(node: Node, values: Values, earlier: Collection[str]) -> Recipe:
             for key, release in fields["releases"].pairs()
         },
         default="default" not in fields or fields["default"].flag(),
+        defaults={axis: _value(own[axis], axis, values) for axis in AXES if axis in own},
     )
 
 

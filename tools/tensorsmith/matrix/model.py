@@ -1,7 +1,7 @@
 """The contents of matrix.yaml, and the rules for which builds exist."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import groupby, product
 from typing import Literal
@@ -127,6 +127,7 @@ class Recipe:
     needs: tuple[str, ...]
     releases: Mapping[str, Release]  # by line, or with no such axis, by version
     default: bool  # whether `build` makes it with no recipe named
+    defaults: Mapping[Axis, str] = field(default_factory=dict)  # in place of the matrix's
 
 
 @dataclass(frozen=True)

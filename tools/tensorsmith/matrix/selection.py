@@ -184,8 +184,9 @@ def _at(point: Point, builds: Iterable[Build]) -> list[Build]:
 
 def _choose(matrix: Matrix, recipe: str, request: Request) -> list[Build]:
     """For each combination asked for, the build nearest to the defaults on the other axes."""
+    defaults = {**matrix.defaults, **matrix.recipes[recipe].defaults}
     return [
-        min(builds, key=lambda build: _distance(matrix, build, matrix.defaults))
+        min(builds, key=lambda build: _distance(matrix, build, defaults))
         for point in _points(matrix, recipe, request)
         if (builds := _at(point, matrix.builds[recipe]))
     ]
@@ -219,7 +220,7 @@ def _refusal(matrix: Matrix, recipe: str, request: Request) -> Refused:
         matrix.builds[recipe],
         key=lambda build: (
             sum(build[axis] != point[axis] for axis in point),
-            _distance(matrix, build, target),
+            _distance(matrix, build, {**target, **matrix.recipes[recipe].defaults}),
         ),
     )
     options = " ".join(f"--{axis} {value}" for axis, value in nearest.variant.items())
