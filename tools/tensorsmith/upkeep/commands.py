@@ -6,7 +6,9 @@ from typing import Annotated
 
 import typer
 
-from tensorsmith.errors import Refused
+from tensorsmith.arguments import Recipes
+from tensorsmith.errors import Failed, Refused
+from tensorsmith.matrix import selection
 from tensorsmith.project import Project
 
 NUMBER = "(0|[1-9][0-9]{0,3})"
@@ -34,4 +36,23 @@ def bump(
         )
 
 
-COMMANDS: tuple[Callable[..., None], ...] = (bump,)
+def lint(recipes: Recipes = None) -> None:
+    """Check the recipes, their patches, the generated files and the run requirements."""
+    project = Project.find()
+    chosen = selection.select(project.matrix, recipes or [], selection.Request({}))
+    names = dict.fromkeys(build.recipe for build in chosen)
+
+    from tensorsmith.upkeep.lint import findings
+
+    count = 0
+    for finding in findings(project, names):
+        print(finding, flush=True)
+        count += 1
+    if count:
+        raise Failed(
+            f"lint has {count} finding{'s' * (count > 1)}", "docs/upkeep.md has the rules."
+        )
+    print(f"No findings in {', '.join(names)}.")
+
+
+COMMANDS: tuple[Callable[..., None], ...] = (bump, lint)

@@ -45,6 +45,10 @@ class NoWheel(Failed):
     """The index was read, and has no such wheel."""
 
 
+class NoNetwork(Failed):
+    """The index cannot be read."""
+
+
 def find(name: str, version: str, python: str) -> Published:
     """The newest wheel that matches a version, which may end in `.*`."""
     with _scratch() as folder:
@@ -94,13 +98,15 @@ def requirements_of(name: str, version: str, python: str, sha256: str) -> list[s
         return kept.read_text("utf-8").splitlines()
     if path := _cached(sha256):
         requires = _requirements_in(path)
-    elif (wheel := find(name, version, python)).sha256 == sha256:
-        requires = list(wheel.requires)
     else:
-        raise Failed(
-            f"{wheel.file_name} has SHA-256 {wheel.sha256}, but matrix.yaml pins {sha256}",
-            "Find out which is right before you change the pin.",
-        )
+        console.note(f"Asking pip about {name} {version} for Python {python}")
+        wheel = find(name, version, python)
+        if wheel.sha256 != sha256:
+            raise Failed(
+                f"{wheel.file_name} has SHA-256 {wheel.sha256}, but matrix.yaml pins {sha256}",
+                "Find out which is right before you change the pin.",
+            )
+        requires = list(wheel.requires)
     kept.parent.mkdir(exist_ok=True)
     with _scratch() as folder:
         (folder / sha256).write_text("\n".join(requires), "utf-8")
@@ -157,7 +163,7 @@ def _pip(arguments: Sequence[str], requirement: str, python: str, folder: Path) 
     output = "".join(lines)
     log = (folder / "log").read_text("utf-8", "replace") if (folder / "log").exists() else ""
     if fault := UNREADABLE.search(log):
-        raise Failed(
+        raise NoNetwork(
             f"no network: pip cannot read its index ({redact(fault[1])})",
             "Check the connection and any proxy, or give pip a folder of wheels (find-links).",
         )

@@ -1,0 +1,101 @@
+"""Checks the recipes, their patches and the generated files."""
+
+import re
+import shutil
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from tensorsmith.errors import Refused
+from tensorsmith.matrix.document import read_document
+from tensorsmith.matrix.model import Build, Matrix
+from tensorsmith.project import Project
+from tensorsmith.recipes.outputs import outputs, rendered
+from tensorsmith.recipes.rerender import stale_files
+from tensorsmith.upkeep import agreement, smithy
+from tensorsmith.upkeep.finding import Finding
+
+PATCH_FIELDS = ("Why", "Upstream", "Drop-when")
+
+
+def findings(project: Project, names: Collection[str]) -> Iterator[Finding]:
+    """The quickest checks come first."""
+    yield from check_folders(project)
+    try:
+        stale = stale_files(project)
+        for name in names:
+            yield from check_patches(project, name)
+    except Refused as error:
+        yield Finding("recipes", "recipe", f"{error.cause}. {error.remedy}")
+        return  # what follows would rest on pins that cannot be worked out
+    for path in stale:
+        yield Finding(_place(project, path), "stale", "Run `tensorsmith rerender`.")
+    metas: dict[Build, Any] = {}
+    with _rerendered_copy(project, stale) as copy:
+        for name in names:
+            try:
+                metas |= _render(project.matrix, copy / "recipes" / name)
+            except Refused as error:
+                cause = error.cause.replace(f"{copy}/", "")
+                yield Finding(f"recipes/{name}", "recipe", f"{cause}. {error.remedy}")
+    yield from smithy.check(project, metas)
+    yield from agreement.check(project, metas)
+
+
+def check_folders(project: Project) -> Iterator[Finding]:
+    for path in sorted((project.root / "recipes").rglob("*")):
+        if not path.exists():
+            yield Finding(_place(project, path), "broken-link", f"There is no {path.readlink()}.")
+    for meta in sorted(project.root.glob("recipes/*/meta.yaml")):
+        if meta.parent.name not in project.matrix.recipes:
+            yield Finding(_place(project, meta), "unlisted-recipe", "Add it to matrix.yaml.")
+
+
+def check_patches(project: Project, name: str) -> Iterator[Finding]:
+    folder = project.recipe_dir(name) / "patches"
+    listed = set(_listed_patches(folder / "series.yaml"))
+    meta = (folder.parent / "meta.yaml").read_text("utf-8", "replace")
+    for patch in sorted(filter(Path.is_file, folder.glob("*"))):
+        if patch.name not in listed and patch.suffix.lower() not in (".patch", ".diff"):
+            continue
+        place = _place(project, patch)
+        if patch.name not in listed and f"patches/{patch.name}" not in meta:
+            yield Finding(place, "unlisted-patch", "List it in series.yaml, or delete it.")
+        header = re.split(r"(?m)^--- ", patch.read_text("utf-8-sig", "replace"), maxsplit=1)[0]
+        for field in PATCH_FIELDS:
+            if not re.search(rf"(?mi)^{field}:[ \t]*(\n[ \t]+)?\S", header):
+                yield Finding(place, "patch-header", f"Give it a line '{field}: ...' at the top.")
+
+
+def _listed_patches(series: Path) -> Iterator[str]:
+    for _, lines in read_document(series, series.name).pairs() if series.exists() else ():
+        yield from (item.text() for _, items in lines.pairs() for item in items.items())
+
+
+@contextmanager
+def _rerendered_copy(project: Project, stale: Mapping[Path, str]) -> Iterator[Path]:
+    """So that a stale file hides no other finding, and the project is left as it is."""
+    with TemporaryDirectory() as folder:
+        copy = Path(folder)
+        shutil.copytree(project.root / "recipes", copy / "recipes", copy_function=_copy_if_whole)
+        for path, text in stale.items():
+            (copy / _place(project, path)).write_text(text, "utf-8")
+        yield copy
+
+
+def _copy_if_whole(source: str, target: str) -> None:
+    if Path(source).exists():
+        shutil.copyfile(source, target)
+
+
+def _render(matrix: Matrix, recipe_dir: Path) -> dict[Build, Any]:
+    """meta.yaml for each build, but for one Python of each release, as the rest are alike."""
+    kinds = {agreement.kind_of(matrix, b): b for b in matrix.builds[recipe_dir.name]}
+    outputs(recipe_dir, next(iter(kinds.values())), 0)  # refuses a package with no digest
+    return {build: rendered(recipe_dir, build.variant)[0] for build in kinds.values()}
+
+
+def _place(project: Project, path: Path) -> str:
+    return str(path.relative_to(project.root))

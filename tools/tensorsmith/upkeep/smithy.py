@@ -1,0 +1,45 @@
+"""Runs conda-smithy's lint.
+
+Its own renderer cannot import shared/this.j2, so it is given each meta.yaml as rendered here. Its
+checks of the text still read the recipe's own file.
+"""
+
+import json
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from tensorsmith import process
+from tensorsmith.errors import Failed
+from tensorsmith.matrix.model import CPU_LEVEL, Build
+from tensorsmith.project import Project
+from tensorsmith.toolchain.environment import Toolchain
+from tensorsmith.upkeep.finding import Finding
+
+# These packages hold no file, and each installs on one kind of CPU only.
+EXCUSED = {(CPU_LEVEL, "The recipe must have some tests.")}
+
+
+def check(project: Project, metas: Mapping[Build, Any]) -> Iterator[Finding]:
+    toolchain = Toolchain.ready()
+    with TemporaryDirectory() as folder:
+        asked, answer = Path(folder, "recipes.json"), Path(folder, "lints.json")
+        recipes = [(str(project.recipe_dir(build.recipe)), meta) for build, meta in metas.items()]
+        asked.write_text(json.dumps(recipes))
+        script = Path(__file__).with_name("smithy_script.py")
+        outcome = process.attempt(
+            [toolchain.prefix / "bin/python", "-I", script, asked, answer],
+            cwd=Path(folder),
+            environment=toolchain.environment,
+        )
+        if not outcome.succeeded:
+            raise Failed(
+                f"conda-smithy's lint did not run ({outcome.reason})",
+                f"Delete {toolchain.prefix}, and the next run sets it up again.",
+            )
+        lints = json.loads(answer.read_text())
+    pairs = ((b.recipe, text) for b, texts in zip(metas, lints, strict=True) for text in texts)
+    for name, text in dict.fromkeys(pairs):
+        if (name, text) not in EXCUSED:
+            yield Finding(f"recipes/{name}/meta.yaml", "conda-smithy", " ".join(text.split()))
