@@ -442,6 +442,9 @@ recipes:
           - termcolor >=1.1.0
           - typing_extensions >=3.6.6
           - wrapt >=1.11.0
+        on_python: # in place of those of the same name
+          "3.14":
+            - h5py >=3.15.1,<3.16
         cuda:
           - cuda-version >=12.5,<13
           - cuda-cudart >=12.5.82,<13

@@ -175,7 +175,17 @@ def _recipe(node: Node, values: Values, earlier: Collection[str]) -> Recipe:
 
 def _release(node: Node, line: str, values: Values) -> Release:
     fields = node.fields(
-        "glibc", optional=["version", "pythons", "requires", "cuda", "host", "wheels", "sources"]
+        "glibc",
+        optional=[
+            "version",
+            "pythons",
+            "requires",
+            "on_python",
+            "cuda",
+            "host",
+            "wheels",
+            "sources",
+        ],
     )
     version = fields["version"].matching(*VERSION) if "version" in fields else line
     return Release(
@@ -187,6 +197,10 @@ def _release(node: Node, line: str, values: Values) -> Release:
         cuda=_requirements(fields, "cuda"),
         sources=tuple(_source(item, values) for item in _items(fields, "sources")),
         pythons=tuple(_value(item, "python", values) for item in _items(fields, "pythons")),
+        on_python={
+            _value(python, "python", values): tuple(i.matching(*REQUIREMENT) for i in specs.items())
+            for python, specs in (fields["on_python"].pairs() if "on_python" in fields else ())
+        },
     )
 
 

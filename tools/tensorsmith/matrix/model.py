@@ -112,6 +112,13 @@ class Release:
     cuda: tuple[str, ...] = ()  # what the CUDA flavors also need to run
     sources: tuple[Source, ...] = ()
     pythons: tuple[str, ...] = ()  # where no line gives them
+    on_python: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # see requires_on
+
+    def requires_on(self, python: str | None) -> tuple[str, ...]:
+        """`requires`, with a Python's own in place of those of the same name."""
+        own = self.on_python.get(python or "", ())
+        names = {spec.split()[0] for spec in own}
+        return (*(spec for spec in self.requires if spec.split()[0] not in names), *own)
 
     def source_for(self, flavor: str | None) -> Source | None:
         return next((s for s in self.sources if not s.flavors or flavor in s.flavors), None)

@@ -127,7 +127,10 @@ def _own_pins(matrix: Matrix, build: Build) -> Pins:
     pins: Pins = {"first_number": (rank * len(ORIGINS) + ORIGINS.index(build.origin)) * REVISIONS}
     if level := matrix.cpu_level(build):
         pins["cpu_level"] = level
-    if (wheels := wheel_pins(matrix, build)) and (release := matrix.release(build)):
+    release = matrix.release(build)
+    if release and build.python in release.on_python:
+        pins["requires"] = release.requires_on(build.python)
+    if release and (wheels := wheel_pins(matrix, build)):
         pins["wheels"] = wheels
         if compiler := release.wheels_for(build.flavor)[0].compiler:
             pins["compiler"] = compiler
