@@ -13,8 +13,8 @@ from filelock import FileLock
 from tensorsmith import console
 from tensorsmith.errors import Refused
 from tensorsmith.project import cache_dir
-from tensorsmith.toolchain import conda_forge
-from tensorsmith.toolchain.lock import LOCK_FILE, locked_records
+from tensorsmith.toolchain import conda_forge, plugin
+from tensorsmith.toolchain.lock import chosen, lock_file, locked_records
 
 # What an activated conda or Python environment of the user's would leak into the toolchain.
 FOREIGN_VARIABLES = (
@@ -29,9 +29,9 @@ class Toolchain:
 
     @classmethod
     def ready(cls) -> "Toolchain":
-        """The toolchain of this release's lock, installed if it was not."""
+        """The toolchain of the chosen lock, installed if it was not."""
         _check_machine()
-        name = hashlib.sha256(LOCK_FILE.read_bytes()).hexdigest()[:12]
+        name = hashlib.sha256(lock_file().read_bytes()).hexdigest()[:12]
         toolchain = cls(cache_dir() / "toolchains" / name)
         with FileLock(toolchain.prefix.with_suffix(".lock")):
             # The settings are written last, so without them the installation was cut short.
@@ -39,6 +39,8 @@ class Toolchain:
                 console.note(f"Setting up conda-build in {toolchain.prefix}")
                 shutil.rmtree(toolchain.prefix, ignore_errors=True)
                 conda_forge.install(locked_records(), toolchain.prefix)
+            if chosen() != "boa":
+                plugin.install(toolchain.prefix)
             toolchain._write_condarc()
         return toolchain
 

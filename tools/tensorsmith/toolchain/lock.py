@@ -1,24 +1,20 @@
-"""The toolchain's lock. `python -m tensorsmith.toolchain.lock` solves it anew."""
+"""The toolchains' locks. `python -m tensorsmith.toolchain.lock` solves the chosen one anew."""
 
+import os
 from dataclasses import astuple, dataclass
 from pathlib import Path
 
 import rattler
 
-from tensorsmith.errors import Failed
+from tensorsmith.errors import Failed, Refused
 from tensorsmith.toolchain import conda_forge
 
-LOCK_FILE = Path(__file__).with_name("toolchain.lock")
-
 # boa, which gives `conda mambabuild`, does not install beside a later conda-build.
-SPECS = [
-    "python 3.11.*",
-    "conda 24.11.*",
-    "conda-build 24.5.*",
-    "boa 0.17.*",
-    "conda-smithy",
-    "pip",
-]
+SPECS = {
+    "boa": ["conda 24.11.*", "conda-build 24.5.*", "boa 0.17.*"],
+    "latest": ["conda-build >=26"],
+}
+COMMON_SPECS = ["python 3.11.*", "conda-smithy", "pip"]
 
 
 @dataclass(frozen=True, order=True)
@@ -37,8 +33,21 @@ class Locked:
         )
 
 
+def chosen() -> str:
+    name = os.environ.get("TENSORSMITH_TOOLCHAIN", "").strip().lower() or "boa"
+    if name not in SPECS:
+        raise Refused(
+            f"unknown toolchain {name!r}", f"Set TENSORSMITH_TOOLCHAIN to {' or '.join(SPECS)}."
+        )
+    return name
+
+
+def lock_file() -> Path:
+    return Path(__file__).with_name(f"{chosen()}.lock")
+
+
 def read_lock() -> list[Locked]:
-    lines = LOCK_FILE.read_text().splitlines()
+    lines = lock_file().read_text().splitlines()
     return [Locked(*line.split()) for line in lines if not line.startswith("#")]
 
 
@@ -60,9 +69,10 @@ def locked_records() -> list[rattler.RepoDataRecord]:
 def write_lock() -> None:
     # The oldest glibc that conda-forge builds for, so that the toolchain runs on any cluster.
     machine = conda_forge.ANY_MACHINE | {"__glibc": ("2.17", "0")}
-    lock = sorted(map(Locked.of, conda_forge.solve(SPECS, machine=machine)))
+    records = conda_forge.solve([*SPECS[chosen()], *COMMON_SPECS], machine=machine)
+    lock = sorted(map(Locked.of, records))
     lines = ["# channel, package, version, build, SHA-256", *(" ".join(astuple(e)) for e in lock)]
-    LOCK_FILE.write_text("\n".join(lines) + "\n")
+    lock_file().write_text("\n".join(lines) + "\n")
 
 
 if __name__ == "__main__":
