@@ -26,7 +26,7 @@ from tensorsmith.recipes.pins import wheel_pins
 from tensorsmith.recipes.view import RecipeView
 from tensorsmith.toolchain import conda_forge
 from tensorsmith.toolchain.environment import Toolchain
-from tensorsmith.toolchain.lock import LOCK_FILE
+from tensorsmith.toolchain.lock import lock_file
 
 # The step with which source.sh ends a build that only fetches.
 ALL_FETCHED = "all is fetched, so the build stops here"
@@ -140,7 +140,7 @@ class Builder:
             if progress.phase == ALL_FETCHED:
                 return "fetched"
             raise
-        admit(job, matrix, [staging, *local], self.channel, LOCK_FILE, progress.enter)
+        admit(job, matrix, [staging, *local], self.channel, lock_file(), progress.enter)
         return "built"
 
 
