@@ -58,6 +58,7 @@ class Toolchain:
             "CONDA_CHANNELS": conda_forge.location(),
             "CONDA_DEFAULT_CHANNELS": conda_forge.location(),  # conda's silent fallback
             "PYTHONNOUSERSITE": "1",
+            "PYTHONUTF8": "1",  # a digest must not depend on the locale
             "TENSORSMITH_CACHE": str(cache_dir()),
         }
 
