@@ -82,6 +82,9 @@ class Options:
             keys |= {"source_dir": str(self.source), "checksum": self._source_checksum}
         if self.patches and build.recipe == self.recipe:
             keys["patch_files"] = ":".join(map(str, self._clean_patches))
+            texts = b"\0".join(path.read_bytes() for path in self._clean_patches)
+            if not texts.isascii():  # the recipe could not read it, or not the same everywhere
+                keys["patch_checksum"] = hashlib.sha256(texts).hexdigest()
         pattern = GPU_TARGETS.get(matrix.device(build), "")
         if archs := [arch for arch in self.gpu_archs if re.fullmatch(pattern, arch)]:
             keys["gpu_archs"] = ",".join(archs)

@@ -67,6 +67,8 @@ def rendered(recipe_dir: Path, variant: Mapping[str, str]) -> list[Any]:
     """meta.yaml, for each value of the keys that the recipe's own configuration loops over."""
     try:
         return list(_render(recipe_dir, dict(variant)))
+    except jinja2.TemplateNotFound as error:
+        raise Refused(f"{recipe_dir / 'meta.yaml'}: {error}") from None
     except Exception as error:  # a template is code, and can raise anything
         frames = traceback.extract_tb(error.__traceback__)
         places = [
@@ -110,13 +112,19 @@ def _render(recipe_dir: Path, variant: dict[str, str]) -> Iterator[Any]:
             json.loads(path.read_bytes()) if path.suffix == ".json" else YAML(typ="safe").load(path)
         )
 
+    def search(load_file: str, regex_pattern: str, **_: object) -> re.Match[str] | None:
+        path = recipe_dir / load_file
+        return re.search(regex_pattern, path.read_text("utf-8")) if path.is_file() else None
+
     templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(recipe_dir, encoding="utf-8-sig"),
+        # As in conda-build, so that this.stop() gives its bare message.
+        loader=jinja2.ChoiceLoader([jinja2.FileSystemLoader(recipe_dir, encoding="utf-8-sig")]),
         bytecode_cache=_COMPILED,
         undefined=_LeftToCondaBuild,
     )
     environ = {"RECIPE_DIR": str(recipe_dir)}
-    templates.globals |= variant | {"os": os, "environ": environ, "load_file_data": load}
+    templates.globals |= variant | {"os": os, "environ": environ}
+    templates.globals |= {"load_file_data": load, "load_file_regex": search}
     loops = {key: values for key, values in load("conda_build_config.yaml").items() if values[1:]}
     template = templates.get_template("meta.yaml")
     texts = (template.render(zip(loops, row, strict=True)) for row in product(*loops.values()))

@@ -20,7 +20,7 @@ Pins = dict[str, object]
 Patches = Mapping[tuple[str, str], list[str]]  # by origin and by the release's key
 
 
-def builds_json(matrix: Matrix, name: str, patches: Patches) -> str:
+def builds_json(matrix: Matrix, name: str, patches: Patches, files: Mapping[str, str]) -> str:
     layers: dict[str, Pins] = {}
     builds: dict[str, Pins] = {}
     for build, option in _every_build(matrix, name):
@@ -35,6 +35,7 @@ def builds_json(matrix: Matrix, name: str, patches: Patches) -> str:
         "recipe": name,
         "default": default_build(matrix, name).variant,
         "patches": sorted({patch for listed in patches.values() for patch in listed}),
+        "files": dict(files),
         "layers": layers,
         "builds": builds,
         "refusals": [

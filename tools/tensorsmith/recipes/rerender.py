@@ -1,6 +1,8 @@
 """Writes what matrix.yaml says into files that conda-build reads, so that recipes stand alone."""
 
+import hashlib
 import io
+import os
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import NamedTemporaryFile
@@ -16,6 +18,9 @@ from tensorsmith.project import Project
 from tensorsmith.recipes.pins import Patches, builds_json
 
 HEADER = "# Written from matrix.yaml by `tensorsmith rerender`. Do not edit.\n"
+# What a digest leaves out. A build's pins sum the first up.
+SUMMED_UP = ("builds.json", "conda_build_config.yaml", "patches/series.yaml")
+STRAY = (".md", ".pyc", "~")
 
 
 def rerender(project: Project) -> list[Path]:
@@ -62,7 +67,21 @@ def _generated_files(project: Project) -> Iterator[tuple[Path, str]]:
             folder / "conda_build_config.yaml",
             _yaml("The default build. Choose another with --variants.", default),
         )
-        yield folder / "builds.json", builds_json(matrix, name, _patches(project, name))
+        pins = builds_json(matrix, name, _patches(project, name), _inputs(folder))
+        yield folder / "builds.json", pins
+
+
+def _inputs(folder: Path) -> dict[str, str]:
+    """The files that a digest covers. One that this.j2 cannot read as text has its SHA-256."""
+    files = {}
+    for parent, _, names in os.walk(folder, followlinks=True):
+        for path in (Path(parent, name) for name in names):
+            name = path.relative_to(folder).as_posix()
+            if not (name in SUMMED_UP or name.endswith(STRAY) or "/." in f"/{name}"):
+                data = path.read_bytes()
+                is_plain = data == data.decode(errors="replace").encode() and b"\r" not in data
+                files[name] = "" if is_plain else hashlib.sha256(data).hexdigest()
+    return dict(sorted(files.items()))
 
 
 def _patches(project: Project, name: str) -> Patches:
