@@ -112,7 +112,6 @@ recipes:
           - setuptools <81 # tensorboard imports pkg_resources, which later releases drop
           - six >=1.12.0
           - tensorboard >=2.14,<2.15
-          - tensorflow-estimator >=2.14.0,<2.15
           - termcolor >=1.1.0
           - typing_extensions >=3.6.6
           - wrapt >=1.11.0,<1.15

@@ -42,5 +42,5 @@ install_settings
 finish_package tensorflow
 
 # Other packages require `tensorflow`, whatever the wheel is called. Nothing imports libclang,
-# and the gs:// plug-in is imported only on request.
-fix_metadata 'tensorflow*' --rename tensorflow --drop libclang tensorflow-io-gcs-filesystem
+# and the other two are imported only on request. conda-forge's estimator needs its own TensorFlow.
+fix_metadata 'tensorflow*' --rename tensorflow --drop libclang tensorflow-io-gcs-filesystem tensorflow-estimator

@@ -17,7 +17,8 @@ RANDOM = np.random.default_rng(0)
 
 
 def test_version():
-    assert tf.__version__ == os.environ["PKG_VERSION"]
+    # A vendor's or a user's wheel may add to it.
+    assert re.match(r"\d+\.\d+\.\d+", tf.__version__)[0] == os.environ["PKG_VERSION"]
 
 
 def test_device_support_matches_the_flavor():

@@ -80,12 +80,13 @@ def test_conda_forge_has_what_every_build_needs():
         host = meta["requirements"]["host"]
         if build.tf and build.recipe != "tensorflow":  # that TensorFlow's own requirements
             release = MATRIX.recipes["tensorflow"].releases[build.tf]
-            host, to_run = [*host, *release.requires], [*to_run, *release.requires]
+            theirs = release.requires_on(build.python)
+            host, to_run = [*host, *theirs], [*to_run, *theirs]
         for specs in (meta["requirements"]["build"], host, to_run):
             theirs = {
                 f"python {build.python}.*" if spec == f"python {build.python}" else spec
                 for spec in specs
-                if not spec.startswith((*OURS, "libzentf", "tensorsmith")) or "estimator" in spec
+                if not spec.startswith((*OURS, "libzentf", "tensorsmith"))
             }
             environments.setdefault(tuple(sorted(theirs)), []).append(str(build))
     unsolved = {}

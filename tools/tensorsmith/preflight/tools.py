@@ -67,7 +67,7 @@ def check_requirements(subject: Subject) -> Iterator[Check]:
     is_cuda = subject.matrix.device(subject.build) == "cuda"
     to_run = [
         f"python {subject.build.python}.*",
-        *release.requires,
+        *release.requires_on(subject.build.python),
         *(release.cuda if is_cuda else ()),
     ]
     host = [
