@@ -8,6 +8,7 @@ from typing import Any
 import rattler
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
+from rattler.exceptions import InvalidVersionSpecError
 
 from tensorsmith.errors import Failed
 from tensorsmith.matrix.model import Build, Matrix, Wheel
@@ -18,10 +19,11 @@ from tensorsmith.upkeep.finding import Finding, Rule
 Pin = tuple[str, str, str, str]  # name, version, Python and SHA-256
 
 
-def kind_of(matrix: Matrix, build: Build) -> tuple[str | None, ...]:
-    """What builds share that differ in their Python alone."""
+def kind_of(matrix: Matrix, build: Build) -> tuple[object, ...]:
+    """What builds share whose meta.yaml differs in nothing but the Python."""
     release = matrix.release(build)
-    return build.recipe, build.tf, release and release.version, build.flavor, build.origin
+    pins = release and (release.version, release.requires_on(build.python))
+    return build.recipe, build.tf, build.flavor, build.origin, pins
 
 
 def check(project: Project, metas: Mapping[Build, Any]) -> Iterator[Finding]:
@@ -59,8 +61,12 @@ def disagreements(ours: Collection[str], wanted: requirements.Wanted) -> Iterato
         bounds = [[*words, "*"][1] for words in map(str.split, ours) if words[0] == name]
         if not bounds:
             yield "missing-requirement", f"{asked}, and the recipe lacks it"
-        elif version := _wrongly_admitted(bounds, versions):
-            yield "wider-requirement", f"{asked}, but the recipe admits {version}"
+            continue
+        try:
+            if version := _wrongly_admitted(bounds, versions):
+                yield "wider-requirement", f"{asked}, but the recipe admits {version}"
+        except InvalidVersionSpecError:
+            yield "recipe", f"`{name} {' '.join(bounds)}` is not a conda requirement"
 
 
 def _wrongly_admitted(bounds: Collection[str], versions: SpecifierSet) -> str | None:

@@ -48,7 +48,7 @@ class Draft:
     def insert(self, keys: Sequence[str], version: str, body: Iterable[str]) -> None:
         """Adds an entry to a mapping by version, after that of the version before."""
         mapping = self.node(*keys)
-        if mapping.yaml.flow_style:
+        if getattr(mapping.yaml, "flow_style", False):
             raise mapping.mistake(
                 f"bump cannot add to {mapping.label}, as it is written in braces",
                 "Write each of its keys on a line of its own.",

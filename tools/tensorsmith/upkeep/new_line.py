@@ -10,12 +10,16 @@ from tensorsmith import console
 from tensorsmith.errors import Failed, Refused
 from tensorsmith.inputs.wheel import read_wheel
 from tensorsmith.matrix.model import TENSORFLOW, Build, Matrix
+from tensorsmith.matrix.selection import default_build
 from tensorsmith.project import Project
 from tensorsmith.recipes.rerender import stale_files
 from tensorsmith.toolchain import conda_forge
 from tensorsmith.upkeep import index, patches, releases, requirements
 from tensorsmith.upkeep.editing import Draft, children, save
 from tensorsmith.upkeep.releases import NewRelease, Wheels, all_requirements, any_of, nearest
+from tensorsmith.upkeep.requirements import Wanted
+
+CUDA_MAJOR = 12
 
 
 def add_line(project: Project, line: str) -> None:
@@ -29,6 +33,11 @@ def add_line(project: Project, line: str) -> None:
             bump.add_extension(name)
     matrix = bump.draft.as_matrix()
     left = [*bump.left, *_unsolvable(matrix, line), *_missing_builds(matrix, line)]
+    left += [
+        f"{name}: its default build is now {build}. To keep the old one, give it `defaults`."
+        for name in bump.added
+        if (build := default_build(matrix, name)) != default_build(project.matrix, name)
+    ]
     save(project.root, [bump.draft, *bump.patch_lists])
     print(f"\nAdded line {line}:")
     for name, release in bump.added.items():
@@ -47,6 +56,7 @@ class _Bump:
 
     def __init__(self, project: Project, line: str) -> None:
         self.project = project
+        self.matrix = project.matrix
         self.line = line
         self.draft = Draft(project.root / "matrix.yaml")
         self.patch_lists: list[Draft] = []
@@ -71,6 +81,7 @@ class _Bump:
             if libraries := requirements.wanted_for_cuda(all_requirements(cuda), allowed):
                 release.wheels.append(cuda)
                 wanted = requirements.cuda_version(libraries) | libraries
+                self._mind_the_driver(wanted)
                 release.cuda = [requirements.conda_spec(*pair) for pair in wanted.items()]
         self._add(TENSORFLOW, release)
 
@@ -95,6 +106,14 @@ class _Bump:
             )
         self._add(name, NewRelease(version, releases.tagged_glibc(found, tensorflow.glibc), found))
 
+    def _mind_the_driver(self, cuda: Wanted) -> None:
+        major = requirements.floor(cuda["cuda-version"]).major if "cuda-version" in cuda else None
+        if major != CUDA_MAJOR:
+            self.left.append(
+                f"{TENSORFLOW}: meta.yaml asks for a driver for CUDA {CUDA_MAJOR}, which this "
+                "line's wheel does not name. Change `__cuda` there."
+            )
+
     def _allowed(self, name: str, flavor: str | None, pythons: Sequence[str]) -> list[str]:
         """The Pythons for which the recipe has such a build, and no refusal rules it out."""
         if flavor not in self.matrix.recipes[name].origins.get("wheel", ()):
@@ -108,19 +127,29 @@ class _Bump:
 
     def _add(self, name: str, release: NewRelease) -> None:
         model = nearest(self.line, self.matrix.recipes[name].releases)
-        release.requires = list(self._requires(name, release, model))
+        common, instead = requirements.reconciled(dict(self._wanted(name, release)))
+        release.requires = list(self._capped(name, common, model))
+        release.on_python = {
+            python: [requirements.conda_spec(*pair) for pair in wanted.items()]
+            for python, wanted in instead.items()
+        }
         self.draft.insert(["recipes", name, "releases"], self.line, release.as_yaml(self.line))
         self._carry_patches(name, release, model)
         self.added[name] = release
 
-    def _requires(self, name: str, release: NewRelease, model: str) -> Iterator[str]:
-        """The wheels' requirements, under the nearest line's upper bounds where they have none."""
+    def _wanted(self, name: str, release: NewRelease) -> Iterator[tuple[str, Wanted]]:
+        """By Python, and without what meta.yaml itself requires, or what the recipe drops."""
         skip = requirements.dropped_by(self.project.recipe_dir(name)) or set()
         skip |= {TENSORFLOW, *(canonicalize_name(any_of(w).name) for w in release.wheels)}
+        for python in release.wheels[0]:
+            texts = (text for w in release.wheels if python in w for text in w[python].requires)
+            yield python, requirements.wanted(texts, [python], skip)
+
+    def _capped(self, name: str, wanted: Wanted, model: str) -> Iterator[str]:
+        """Requirements, under the nearest line's upper bounds where they have none."""
         fields = children(self.draft.node("recipes", name, "releases", model))
         items = fields["requires"].items() if "requires" in fields else []
         earlier = {item.word().split()[0]: item for item in items}
-        wanted = requirements.wanted(all_requirements(*release.wheels), release.wheels[0], skip)
         for package, versions in wanted.items():
             item = earlier.get(package)
             if item and (cap := requirements.cap_to_keep(item.word(), versions)):
@@ -157,8 +186,8 @@ def _unsolvable(matrix: Matrix, line: str) -> Iterator[str]:
     """The Pythons for which conda-forge cannot meet the requirements of the whole line."""
     console.note("Solving the requirements with conda-forge")
     found = [r.releases[line] for r in matrix.recipes.values() if line in r.releases]
-    specs = [spec for release in found for spec in (*release.requires, *release.cuda)]
     for python in matrix.lines[line].pythons:
+        specs = [spec for r in found for spec in (*r.requires_on(python), *r.cuda)]
         try:
             conda_forge.solve([f"python {python}.*", *specs])
         except Failed as error:
@@ -169,21 +198,16 @@ def _unsolvable(matrix: Matrix, line: str) -> Iterator[str]:
 
 
 def _missing_builds(matrix: Matrix, line: str) -> Iterator[str]:
-    """What a recipe makes for other lines and not for this one, with no refusal to say why."""
-    for name, builds in matrix.builds.items():
-        kinds = dict.fromkeys((build.origin, build.flavor) for build in builds if build.tf)
+    """What a recipe can make and has not for this line, with no refusal to say why."""
+    for name, recipe in matrix.recipes.items():
+        if "tf" not in recipe.axes:
+            continue
+        pythons = matrix.lines[line].pythons if "python" in recipe.axes else (None,)
+        kinds = ((origin, f) for origin, flavors in recipe.origins.items() for f in flavors)
         lacking: dict[tuple[str, str], list[str]] = {}
         for origin, flavor in kinds:
-            ours = [
-                b
-                for b in matrix.combinations(name)
-                if (b.tf, b.origin, b.flavor) == (line, origin, flavor)
-            ]
-            ours = [
-                b
-                for b in ours
-                if b.python in (None, *matrix.lines[line].pythons) and not matrix.declared_reason(b)
-            ]
+            ours = [Build(name, line, flavor, python, origin) for python in pythons]
+            ours = [build for build in ours if not matrix.declared_reason(build)]
             if ours and all(reasons := [matrix.why_not(build) for build in ours]):
                 lacking.setdefault((origin, str(reasons[0])), []).append(flavor or "")
         for (origin, reason), flavors in lacking.items():

@@ -25,6 +25,7 @@ class NewRelease:
     glibc: str
     wheels: list[Wheels]
     requires: list[str] = field(default_factory=list)
+    on_python: dict[str, list[str]] = field(default_factory=dict)
     cuda: list[str] = field(default_factory=list)
 
     def as_yaml(self, line: str) -> Iterator[str]:
@@ -34,6 +35,10 @@ class NewRelease:
         for key, specs in (("requires", self.requires), ("cuda", self.cuda)):
             if specs:
                 yield from (f"{key}:", *(f"  - {spec}" for spec in specs))
+        if self.on_python:
+            yield "on_python:"
+        for python, specs in self.on_python.items():
+            yield from (f'  "{python}":', *(f"    - {spec}" for spec in specs))
         yield "wheels:"
         for wheels in self.wheels:
             name = any_of(wheels).name

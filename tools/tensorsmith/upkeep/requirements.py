@@ -1,7 +1,6 @@
 """Translates a wheel's requirements into conda-forge's names and conda's syntax."""
 
 import re
-import shlex
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 
@@ -50,16 +49,34 @@ def dropped_by(recipe_dir: Path) -> set[str] | None:
     scripts = (path.read_text("utf-8", "replace") for path in recipe_dir.glob("*.sh"))
     calls = re.findall(r"(?m)^\s*fix_metadata (.*)", "\n".join(scripts).replace("\\\n", " "))
     lists = (names for call in calls for names in re.findall(r"--drop(.*?)(?= --| #|$)", call))
-    return {canonicalize_name(n) for names in lists for n in shlex.split(names)} if calls else None
+    return (
+        {canonicalize_name(n) for names in lists for n in re.findall(r"[\w.-]+", names)}
+        if calls
+        else None
+    )
 
 
 def wanted(requires: Iterable[str], pythons: Collection[str], skip: Collection[str] = ()) -> Wanted:
-    """What a wheel needs to run. One list serves all Pythons, so it meets the needs of each."""
+    """What a wheel needs to run on all of some Pythons."""
     return _by_conda_name(
         (r.name, r.specifier)
         for r in map(_parsed, requires)
         if _applies(r, pythons) and canonicalize_name(r.name) not in skip
     )
+
+
+def reconciled(by_python: Mapping[str, Wanted]) -> tuple[Wanted, dict[str, Wanted]]:
+    """One list that serves as many Pythons as it can, and for the others what they need instead."""
+    common: Wanted = {}
+    instead: dict[str, Wanted] = {}
+    for python, needs in by_python.items():
+        for name, versions in needs.items():
+            both = common.get(name, SpecifierSet()) & versions
+            if name not in common or any(v in both for v in telling_versions(str(both))):
+                common[name] = both
+            else:
+                instead.setdefault(python, {})[name] = versions
+    return dict(sorted(common.items())), instead
 
 
 def wanted_for_cuda(requires: Iterable[str], pythons: Collection[str]) -> Wanted:
@@ -94,9 +111,11 @@ def cap_to_keep(earlier: str, versions: SpecifierSet) -> str | None:
 
 def conda_spec(name: str, versions: SpecifierSet) -> str:
     """With only the bounds that matter, such as `numpy >=1.26.0,<2`."""
+    # At one version, `<` is tighter than `<=`, and `>` than `>=`.
+    order = ("<", "<=", "==", "!=", ">=", ">")
     bounds = sorted(
         set(_bounds(versions)),
-        key=lambda b: (Version(b[1].removesuffix(".*")), b[0] != ">=" and b[0] != "<", b),
+        key=lambda bound: (Version(bound[1].removesuffix(".*")), order.index(bound[0]), bound),
     )
     lower = [op + v for op, v in bounds if op in (">", ">=")][-1:]
     upper = [op + re.sub(r"(\.0)+$", "", v) for op, v in bounds if op in ("<", "<=")][:1]

@@ -17,8 +17,15 @@ from tensorsmith.project import Project
 from tensorsmith.toolchain.environment import Toolchain
 from tensorsmith.upkeep.finding import Finding
 
-# These packages hold no file, and each installs on one kind of CPU only.
-EXCUSED = {(CPU_LEVEL, "The recipe must have some tests.")}
+# The lints that are no fault here, by how they start, and the recipe if it is only one.
+EXCUSED = {
+    # conda-build takes any key there, and the tool reads some.
+    "The extra section contained an unexpected subsection": None,
+    # stdlib("c") rests on conda-forge's global pins. Here matrix.yaml gives each release's glibc.
+    "You're setting a requirement on sysroot_linux": None,
+    # These packages hold no file, and each installs on one kind of CPU only.
+    "The recipe must have some tests": CPU_LEVEL,
+}
 
 
 def check(project: Project, metas: Mapping[Build, Any]) -> Iterator[Finding]:
@@ -41,5 +48,7 @@ def check(project: Project, metas: Mapping[Build, Any]) -> Iterator[Finding]:
         lints = json.loads(answer.read_text())
     pairs = ((b.recipe, text) for b, texts in zip(metas, lints, strict=True) for text in texts)
     for name, text in dict.fromkeys(pairs):
-        if (name, text) not in EXCUSED:
+        if not any(
+            text.startswith(start) and only in (None, name) for start, only in EXCUSED.items()
+        ):
             yield Finding(f"recipes/{name}/meta.yaml", "conda-smithy", " ".join(text.split()))
