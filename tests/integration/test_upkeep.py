@@ -1,0 +1,232 @@
+"""bump and lint, with the real pip, patch and conda-smithy, over small made-up wheels."""
+
+import codecs
+import hashlib
+import json
+import shutil
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from support import ROOT, edit, free_port, snapshot, tensorsmith
+from tensorsmith.project import Project, cache_dir
+from tensorsmith.recipes.rerender import rerender, stale_files
+from wheel_support import compile_library, make_wheel
+
+MATRIX = """\
+format: 1
+defaults: {tf: 2.20.0, flavor: cpu, python: 3.11, origin: wheel}
+flavors:
+  cpu: {device: cpu, rank: 0, march: x86-64}
+  cuda: {device: cuda, rank: 0, march: x86-64}
+lines:
+  2.20.0: {pythons: [3.11], clang: 18}
+refusals:
+  - {when: {recipe: zentf, tf: ">=2.21"}, reason: it is too new}
+recipes:
+  tensorflow:
+    axes: [tf, flavor, python, origin]
+    origins: {wheel: [cpu, cuda]}
+    releases:
+      2.20.0: &old
+        glibc: 2.17
+        requires:
+          - setuptools <81 # for tensorboard
+        wheels: [{name: tensorflow-cpu, flavor: cpu, sha256: {3.11: SHA}}]
+
+  # The extensions.
+  tensorflow-text: &extension
+    axes: [tf, python, origin]
+    origins: [wheel]
+    needs: [tensorflow]
+    releases:
+      2.20.0: {glibc: 2.17, wheels: [{name: tensorflow-text, sha256: {3.11: SHA}}]}
+  zentf:
+    <<: *extension
+    releases:
+      2.20.0: {glibc: 2.17, wheels: [{name: zentf, sha256: {3.11: SHA}}]}
+"""
+CUDA = 'nvidia-cuda-runtime-cu12==12.3.101; extra == "and-cuda"'
+PATCH = "Why: a\nUpstream: b\nDrop-when: c\n\n--- a/tensorflow/a.py\n+++ b/tensorflow/a.py\n"
+
+
+class Lab:
+    """A small project, and a folder of wheels that is all that pip can see."""
+
+    def __init__(self, folder):
+        self.root, self.wheels = folder / "project", folder / "wheels"
+        self.wheels.mkdir()
+        self.library = compile_library(folder, comment="clang version 19.1.0")
+        for name in ("_shared", "tensorflow", "tensorflow-text", "zentf"):
+            shutil.copytree(ROOT / "recipes" / name, self.root / "recipes" / name, symlinks=True)
+        patches = self.root / "recipes/tensorflow/patches"
+        shutil.rmtree(patches)
+        patches.mkdir()
+        (patches / "fits.patch").write_text(f"{PATCH}@@ -1 +1 @@\n-old\n+new\n")
+        (patches / "outdated.patch").write_text(f"{PATCH}@@ -1 +1 @@\n-older\n+old\n")
+        (patches / "series.yaml").write_text("wheel:\n  2.20.0: [outdated.patch, fits.patch]\n")
+        text = MATRIX.replace("SHA", self.wheel("tensorflow_cpu", "2.20.0", "setuptools"), 1)
+        text = text.replace("SHA", self.wheel("tensorflow_text", "2.20.0", "tensorflow==2.20.*"), 1)
+        text = text.replace("SHA", self.wheel("zentf", "2.20.0", "numpy==1.26.4"), 1)
+        self.matrix = self.root / "matrix.yaml"
+        self.matrix.write_text(text)
+        rerender(Project(self.root))
+        for subdir in ("linux-64", "noarch"):
+            (folder / "forge" / subdir).mkdir(parents=True)
+            (folder / "forge" / subdir / "repodata.json").write_text(json.dumps({"packages": {}}))
+        self.environment = {
+            "PIP_CONFIG_FILE": "/dev/null",
+            "PIP_NO_INDEX": 1,
+            "PIP_FIND_LINKS": self.wheels,
+            "TENSORSMITH_CONDA_FORGE": (folder / "forge").as_uri(),
+        }
+
+    def wheel(self, name, version, *requires, python="311"):
+        tag = f"cp{python}-cp{python}-manylinux2014_x86_64"
+        metadata = f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n"
+        metadata += "".join(f"Requires-Dist: {text}\n" for text in requires)
+        more = {f"{name}-{version}.dist-info/METADATA": metadata, "tensorflow/a.py": "old\n"}
+        path = self.wheels / f"{name}-{version}-{tag}.whl"
+        return sha256_of(make_wheel(path, self.library, version, tag, name, more))
+
+    def use_index(self, url):
+        self.environment |= {"PIP_NO_INDEX": 0, "PIP_FIND_LINKS": "", "PIP_RETRIES": 0}
+        self.environment |= {"PIP_INDEX_URL": url, "PIP_EXTRA_INDEX_URL": "", "no_proxy": "*"}
+
+    def run(self, *arguments, status=0):
+        return tensorsmith(*arguments, cwd=self.root, env=self.environment, status=status)
+
+
+def sha256_of(path):
+    return hashlib.sha256(path.read_bytes()).hexdigest()
+
+
+@pytest.fixture
+def lab(tmp_path, toolchain):
+    lab = Lab(tmp_path)
+    yield lab
+    for sha256 in map(sha256_of, lab.wheels.rglob("*.whl")):
+        shutil.rmtree(cache_dir() / "wheels" / sha256, ignore_errors=True)
+        (cache_dir() / "wheel-requirements" / sha256).unlink(missing_ok=True)
+
+
+def test_bump_adds_a_line_and_keeps_all_else(lab):
+    requires = ["setuptools", "libclang", "flatbuffers>=25", "h5py<3.15", CUDA]
+    cpu = lab.wheel("tensorflow_cpu", "2.21.1", *requires)
+    cuda = lab.wheel("tensorflow", "2.21.1", *requires)
+    text = lab.wheel("tensorflow_text", "2.21.3", "tensorflow~=2.21.0", "six")
+    lab.wheel("tensorflow_text", "2.22.0")
+    lab.wheel("zentf", "2.21.0")
+    old = codecs.BOM_UTF8 + lab.matrix.read_bytes().replace(b"\n", b"\r\n")
+    lab.matrix.write_bytes(old)
+
+    said = lab.run("bump", "2.21.1").stdout
+
+    new = lab.matrix.read_bytes()
+    rest = iter(new.splitlines(keepends=True))
+    assert all(line in rest for line in old.splitlines(keepends=True))
+    assert new.count(b"\n") == new.count(b"\r\n")
+    assert new.count(b"setuptools <81 # for tensorboard") == 2
+    project = Project(lab.root)
+    assert not stale_files(project)
+    line, recipes = project.matrix.lines["2.21.1"], project.matrix.recipes
+    assert (line.pythons, line.clang) == (("3.11",), 19)
+    release = recipes["tensorflow"].releases["2.21.1"]
+    assert release.requires == ("h5py <3.15", "python-flatbuffers >=25", "setuptools <81")
+    assert release.cuda == ("cuda-version >=12.3,<13", "cuda-cudart >=12.3.101,<13")
+    assert {w.flavor: w.sha256["3.11"] for w in release.wheels} == {"cpu": cpu, "cuda": cuda}
+    release = recipes["tensorflow-text"].releases["2.21.1"]
+    assert (release.version, release.requires) == ("2.21.3", ("six",))
+    assert release.wheels[0].sha256 == {"3.11": text}
+    assert "2.21.1" not in recipes["zentf"].releases
+    series = (lab.root / "recipes/tensorflow/patches/series.yaml").read_text()
+    assert series.endswith("  2.21.1:\n    - fits.patch\n")
+    assert "outdated.patch of 2.20.0 does not apply" in said
+    assert "With Python 3.11, the requirements cannot be met" in said  # by the empty conda-forge
+
+
+@pytest.mark.slow
+def test_bump_from_an_index_that_gives_no_checksums_passes_lint(lab):
+    pins = {
+        "3.11": lab.wheel("tensorflow_cpu", "2.21.0", "h5py<3.15"),
+        "3.12": lab.wheel("tensorflow_cpu", "2.21.0", "h5py~=3.15.1", python="312"),
+    }
+    lab.wheel("tensorflow_text", "2.21.0", "tensorflow>=2.22")
+    for wheel in list(lab.wheels.iterdir()):
+        home = lab.wheels / wheel.name.partition("-")[0].replace("_", "-")
+        home.mkdir(exist_ok=True)
+        wheel.rename(home / wheel.name)
+    handler = partial(SimpleHTTPRequestHandler, directory=lab.wheels)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        lab.use_index(f"http://127.0.0.1:{server.server_port}/")
+        try:
+            said = lab.run("bump", "2.21.0").stdout
+            assert lab.run("lint").stdout.startswith("No findings")
+        finally:
+            server.shutdown()
+    release = Project(lab.root).matrix.recipes["tensorflow"].releases["2.21.0"]
+    assert release.wheels[0].sha256 == pins
+    assert release.requires_on("3.11") == ("h5py <3.15",)
+    assert release.requires_on("3.12") == ("h5py >=3.15.1,<3.16",)
+    assert "tensorflow-text: 2.21.0 is left out" in said
+    assert "tensorflow: no wheel build of cuda" in said
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("2.20.0", "has 2.20.0 already"),
+        ("2.21; ls", "is not the number of a release"),
+        pytest.param("2.20.1", "The nearest is 2.20.0", marks=pytest.mark.slow),
+    ],
+)
+def test_a_refused_bump_changes_nothing(lab, line, cause):
+    before = snapshot(lab.root)
+    assert cause in lab.run("bump", line, status=2).stderr
+    assert snapshot(lab.root) == before
+
+
+@pytest.mark.slow
+def test_with_no_network_both_say_so_and_change_nothing(lab):
+    lab.use_index(f"http://me:hush@127.0.0.1:{free_port()}/")
+    before = snapshot(lab.root)
+    said = lab.run("bump", "2.21.0", status=1).stderr
+    assert "error: no network" in said
+    assert "hush" not in said
+    assert lab.run("lint", status=1).stdout.count("[unchecked-wheel] no network") == 1
+    assert snapshot(lab.root) == before
+
+
+def test_lint_finds_each_planted_fault_and_no_other(lab):
+    project = Project(lab.root)
+    old = project.matrix.recipes["tensorflow"].releases["2.20.0"].wheels[0].sha256["3.11"]
+    new = lab.wheel("tensorflow_cpu", "2.20.0", "setuptools<80", "six", "libclang", CUDA)
+    edit(lab.matrix, f"flavor: cpu, sha256: {{3.11: {old}", f"sha256: {{3.11: {new}")
+    edit(lab.matrix, "        wheels: [", "        cuda: [cuda-version]\n        wheels: [")
+    edit(lab.root / "recipes/tensorflow-text/meta.yaml", "  license: Apache-2.0\n", "")
+    lab.wheel("tensorflow_text", "2.20.0", "tampered")
+    edit(lab.root / "recipes/zentf/meta.yaml", "this.tensorflow()", "this.tensorflw()")
+    before = snapshot(lab.root)
+
+    found = lab.run("lint", status=1).stdout.splitlines()
+
+    expected = [
+        "recipes/tensorflow/builds.json: [stale]",
+        "recipes/zentf: [recipe] recipes/zentf/meta.yaml, line ",
+        "recipes/tensorflow-text/meta.yaml: [conda-smithy] The license item is expected",
+        "matrix.yaml: [unchecked-wheel] tensorflow_text-2.20.0-cp311",
+        "recipes/tensorflow, 2.20.0: [wider-requirement] The wheel needs `setuptools <80`",
+        "recipes/tensorflow, 2.20.0: [missing-requirement] The wheel needs `six`",
+        "recipes/tensorflow, 2.20.0: [missing-requirement] The wheel needs `cuda-cudart >=12.3",
+    ]
+    assert len(found) == len(expected), found
+    assert [line[: len(start)] for line, start in zip(found, expected, strict=True)] == expected
+    assert snapshot(lab.root) == before
+
+
+@pytest.mark.slow
+def test_the_repository_passes_lint():
+    assert tensorsmith("lint").stdout.startswith("No findings")
