@@ -201,9 +201,8 @@ recipes:
               - --config=cuda
               - --action_env=TF_NVCC_CLANG=1
               - --@local_config_cuda//:cuda_compiler=nvcc
-            # CUDA 12.6 is the first to take clang 18, and 12.9 would need patches.
-            build: &nvcc [cuda-version 12.6.*, cuda-nvcc-impl, cuda-nvdisasm, cuda-nvprune]
-            host: [cuda-version 12.6.*, cudnn 8.9.*, nccl 2.26.*]
+            build: [cuda-version 12.4.*, &nvcc [cuda-nvcc-impl, cuda-nvdisasm, cuda-nvprune]]
+            host: [cuda-version 12.4.*, cudnn 8.9.*, nccl 2.26.*]
             core_hours: 60
           - {<<: *source-2-16, flavors: [rocm], archives: [], flags: [--config=rocm], core_hours: 60}
       2.17.1:
@@ -327,8 +326,8 @@ recipes:
           - <<: *source-2-20
             flavors: [cuda]
             flags: [--config=cuda_nvcc, --config=cuda_wheel] # in this order, as the first undoes the second
-            build: *nvcc
-            host: [cuda-version 12.6.*, cudnn 9.10.*, nccl 2.26.*]
+            build: [cuda-version 12.8.*, *nvcc] # 12.4 does not take clang 18, and 12.9 would need patches
+            host: [cuda-version 12.8.*, cudnn 9.10.*, nccl 2.26.*]
             glibc: "2.28" # cuDNN 9's
             core_hours: 70
           - <<: *source-2-20
@@ -416,8 +415,8 @@ recipes:
               - *flags-2-21
               - [--config=cuda_nvcc, --config=cuda_wheel]
               - --crosstool_top=@local_config_cuda//crosstool:toolchain # config cuda no longer sets it
-            build: [*nvcc, vim]
-            host: [cuda-version 12.6.*, cudnn 9.10.*, nccl 2.29.*]
+            build: [cuda-version 12.8.*, *nvcc, vim]
+            host: [cuda-version 12.8.*, cudnn 9.10.*, nccl 2.29.*]
             core_hours: 80
           - {<<: *source-2-21, flavors: [rocm], archives: [], flags: [*flags-2-21, --config=rocm], core_hours: 80}
       2.22.0:

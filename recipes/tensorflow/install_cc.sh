@@ -6,6 +6,7 @@ source "${RECIPE_DIR}/shared/wheel.sh"
 step "installing the headers"
 unpacked=$(mktemp -d -p "${SRC_DIR}")
 unzip -q "${wheel_dir}"/*.whl 'tensorflow/include/*' -d "${unpacked}"
+find "${unpacked}" -name '*.so' -delete # 2.14 has a Python module among them
 mkdir -p "${PREFIX}/include"
 mv "${unpacked}/tensorflow/include" "${PREFIX}/include/libtensorflow_cc"
 

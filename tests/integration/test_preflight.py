@@ -85,7 +85,7 @@ def test_cuda_is_tried_with_the_host_compiler_and_the_gpus(stage):
         "cuda": "error: this CUDA cannot compile for sm_35",
         "tensorrt": "error: the channel has no TensorRT",
     }
-    edit(stage.root / "matrix.yaml", '"3.13"]\n    clang: 18', '"3.13"]\n    clang: 19')
+    edit(stage.root / "matrix.yaml", '"3.13"]\n    clang: 18', '"3.13"]\n    clang: 20')
     found = problems(stage, "tensorflow", "--flavor", "cuda", status=1)
     assert "nvcc and the host compiler disagree" in found["cuda"]
 
