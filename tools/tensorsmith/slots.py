@@ -7,6 +7,7 @@ killed, what it started keeps its folders until it too has ended.
 import fcntl
 import itertools
 import shutil
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -14,6 +15,10 @@ from pathlib import Path
 
 from tensorsmith import console
 from tensorsmith.project import cache_dir
+
+# conda-forge's build strings have a shorter digest.
+OURS = f"*h{'[0-9a-f]' * 10}_*[0-9]"
+DAY = 24 * 3600
 
 
 @contextmanager
@@ -57,14 +62,15 @@ def free_slot() -> Iterator[Slot]:
 def forget_packages(stems: Iterable[str]) -> None:
     """Takes packages out of the caches, where each TensorFlow would hold a gigabyte for good.
 
-    It leaves alone what another process may be using.
+    It leaves alone what another process may be using. A later call takes that, once it is old.
     """
     slots = sorted(cache_dir().glob("slots/*"))
     with ExitStack() as locks:
         caches = [s / "packages" for s in slots if locks.enter_context(lock(s / "lock"))]
         if len(caches) == len(slots):
             caches.append(cache_dir() / "rattler" / "packages")
-        for stem, cache in itertools.product(stems, caches):
+        old = [path.name for cache in caches for path in cache.glob(OURS) if _is_old(path)]
+        for stem, cache in itertools.product({*stems, *old}, caches):
             # Renamed first: conda would take what a kill left of the folder for the package.
             doomed = cache.with_name("forgotten")
             shutil.rmtree(doomed, ignore_errors=True)
@@ -72,3 +78,7 @@ def forget_packages(stems: Iterable[str]) -> None:
                 shutil.rmtree((cache / stem).rename(doomed), ignore_errors=True)
             for suffix in (".conda", ".lock"):
                 (cache / (stem + suffix)).unlink(missing_ok=True)
+
+
+def _is_old(path: Path) -> bool:
+    return path.lstat().st_ctime < time.time() - DAY

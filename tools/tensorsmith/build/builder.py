@@ -19,6 +19,7 @@ from tensorsmith.build.remote import write_bazelrc
 from tensorsmith.build.schedule import run_jobs
 from tensorsmith.channel.folder import Channel
 from tensorsmith.errors import Failed, failure_of
+from tensorsmith.matrix.model import Build
 from tensorsmith.matrix.selection import needs_within
 from tensorsmith.project import Project, cache_dir
 from tensorsmith.recipes.command import mambabuild
@@ -62,20 +63,26 @@ class Builder:
         needs = {j.build: needs_within(self.plan.matrix, j.build, self.plan.builds) for j in jobs}
         positions = itertools.count(1)
 
+        def forget(but: Sequence[Build] = ()) -> None:
+            slots.forget_packages(str(p) for j in jobs if j.build not in but for p in j.packages)
+
         def attempt(job: Job) -> Result:
             # Another process may be making this build, or may have made it meanwhile.
             with self.channel.claim(str(job.build)):
                 job = Job.of(job.view, self.channel)
                 if job.is_done:
                     return job.result("up to date")
-                return self._attempt(job, f"[{next(positions)}/{len(missing)}]", display)
+                position = next(positions)
+                result = self._attempt(job, f"[{position}/{len(missing)}]", display)
+            forget(but=needs[missing[position].build] if missing[position:] else ())
+            return result
 
         with Display(names_builds=at_once > 1) as display:
             try:
                 return run_jobs(jobs, needs, attempt, at_once, keep_going)
             finally:
                 if missing:
-                    slots.forget_packages(str(package) for job in jobs for package in job.packages)
+                    forget()
 
     def _attempt(self, job: Job, position: str, display: Display) -> Result:
         path = _new_log(job)

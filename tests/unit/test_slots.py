@@ -1,0 +1,31 @@
+import time
+
+from tensorsmith import slots
+
+
+def test_users_at_once_get_different_slots_and_a_lone_one_the_first(tmp_path, monkeypatch):
+    monkeypatch.setenv("TENSORSMITH_CACHE", str(tmp_path))
+    with slots.free_slot() as first, slots.free_slot() as second:
+        assert first.environment != second.environment
+    with slots.free_slot() as again:
+        assert again.folder == first.folder
+
+
+def test_a_package_that_may_be_in_use_is_forgotten_only_later(tmp_path, monkeypatch):
+    monkeypatch.setenv("TENSORSMITH_CACHE", str(tmp_path))
+    ours, theirs = "zentf-5-wheel_h0123456789_0", "numpy-2-py311h0123456_0"
+    for cache in ("slots/1", "slots/2", "rattler"):
+        for stem in (ours, theirs):
+            (tmp_path / cache / "packages" / stem).mkdir(parents=True)
+
+    def holders(stem):
+        return sorted(path.parents[1].name for path in tmp_path.rglob(stem))
+
+    with slots.free_slot():
+        slots.forget_packages([ours])
+    slots.forget_packages([])
+    assert holders(ours) == ["1", "rattler"]
+    later = time.time() + 2 * slots.DAY
+    monkeypatch.setattr(time, "time", lambda: later)
+    slots.forget_packages([])
+    assert (holders(ours), holders(theirs)) == ([], ["1", "2", "rattler"])
