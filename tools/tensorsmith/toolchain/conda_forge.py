@@ -26,6 +26,10 @@ ANY_MACHINE = {
 NO_DRIVER = {name: value for name, value in ANY_MACHINE.items() if name != "__cuda"}
 
 
+class Unsolvable(Failed):
+    """The channels were read, and hold no solution."""
+
+
 def location() -> str:
     """conda-forge, or the URL of the user's mirror of it."""
     return os.environ.get("TENSORSMITH_CONDA_FORGE") or "conda-forge"
@@ -38,7 +42,7 @@ def package_cache() -> Path:
 def find(names: Sequence[str]) -> list[rattler.RepoDataRecord]:
     """Every build of the named packages."""
     with _explained():
-        found = asyncio.run(_gateway().query([location()], SUBDIRS, names, recursive=False))
+        found = asyncio.run(new_gateway().query([location()], SUBDIRS, names, recursive=False))
     return [record for records in found for record in records]
 
 
@@ -46,8 +50,13 @@ def solve(
     specs: Sequence[str],
     local: Sequence[Path] = (),
     machine: Mapping[str, tuple[str, str]] = ANY_MACHINE,
+    gateway: rattler.Gateway | None = None,
 ) -> list[rattler.RepoDataRecord]:
-    """Solves with the local channels first, and then conda-forge."""
+    """Solves with the local channels first, and then conda-forge.
+
+    Solves that share a gateway read each index once, and so miss what joins it later.
+    """
+    gateway = gateway or new_gateway()
     channels = [*(folder.as_uri() for folder in local), location()]
     virtual = [
         rattler.GenericVirtualPackage(
@@ -57,7 +66,7 @@ def solve(
     ]
     with _explained():
         return asyncio.run(
-            rattler.solve(channels, specs, _gateway(), SUBDIRS, virtual_packages=virtual)
+            rattler.solve(channels, specs, gateway, SUBDIRS, virtual_packages=virtual)
         )
 
 
@@ -67,7 +76,7 @@ def install(records: list[rattler.RepoDataRecord], prefix: Path) -> None:
         asyncio.run(rattler.install(records, prefix, package_cache(), show_progress=False))
 
 
-def _gateway() -> rattler.Gateway:
+def new_gateway() -> rattler.Gateway:
     return rattler.Gateway(cache_dir() / "rattler" / "repodata")
 
 
@@ -76,7 +85,7 @@ def _explained() -> Iterator[None]:
     try:
         yield
     except exceptions.SolverError as error:
-        raise Failed(
+        raise Unsolvable(
             f"the requirements cannot be met:\n{error}", "Check them in matrix.yaml and meta.yaml."
         ) from None
     except (exceptions.GatewayError, exceptions.InvalidChannelError) as error:
