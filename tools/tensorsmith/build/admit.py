@@ -5,9 +5,9 @@ import shutil
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from tensorsmith.audit.libraries import check_libraries
 from tensorsmith.build.job import Job
 from tensorsmith.channel.folder import Channel, bom_of
-from tensorsmith.channel.libraries import check_libraries
 from tensorsmith.errors import Failed
 from tensorsmith.matrix.model import Matrix
 from tensorsmith.project import cache_dir

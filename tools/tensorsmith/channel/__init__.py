@@ -1,1 +1,1 @@
-"""A folder of packages that conda can install from, and the check made on the way in."""
+"""A folder of packages that conda can install from."""

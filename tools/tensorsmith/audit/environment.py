@@ -1,0 +1,120 @@
+"""An environment that exists only in memory, laid over unpacked packages. Nothing is installed."""
+
+from collections.abc import Collection, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory, TemporaryFile
+from typing import IO
+from urllib.parse import unquote
+
+from rattler import RepoDataRecord
+
+from tensorsmith.audit.archive import members_of_archive, members_of_folder
+from tensorsmith.audit.elf import Binary
+from tensorsmith.audit.findings import Damaged
+from tensorsmith.audit.package import Unpacked
+from tensorsmith.toolchain import conda_forge
+
+MAX_STEPS = 1000  # through one path, so that a loop of links ends
+
+
+class Environment:
+    def __init__(self, packages: Mapping[str, Unpacked]) -> None:
+        self.packages = packages  # by name
+        self._files = {path: p for p in packages.values() for path in p.files}
+        self._links = {path: to for p in packages.values() for path, to in p.links.items()}
+
+    def resolve(self, path: str) -> str | None:
+        """The path with its links followed; None if that leaves the environment."""
+        place: list[str] = []
+        ahead = path.split("/")
+        for _ in range(MAX_STEPS):
+            if not ahead:
+                return "/".join(place)
+            part = ahead.pop(0)
+            if part == "..":
+                if not place:
+                    return None
+                place.pop()
+            elif target := self._links.get("/".join([*place, part])):
+                if target.startswith("/"):
+                    return None
+                ahead = [*target.split("/"), *ahead]
+            elif part not in ("", "."):
+                place.append(part)
+        return None
+
+    def exists(self, path: str) -> bool:
+        real = self.resolve(path)
+        if real is None:
+            return False
+        return real in self._files or any(f"/{f}".startswith(f"/{real}/") for f in self._files)
+
+    def binary(self, path: str) -> Binary | None:
+        real = self.resolve(path) or ""
+        return self._files[real].binary(real) if real in self._files else None
+
+    def libraries_named(self, name: str) -> list[str]:
+        return [path for path in self._libraries.get(name, ()) if self.binary(path)]
+
+    @cached_property
+    def _libraries(self) -> dict[str, list[str]]:
+        by_name: dict[str, list[str]] = {}
+        for path in sorted((p for p in (*self._files, *self._links) if ".so" in p), key=len):
+            by_name.setdefault(path.rpartition("/")[2], []).append(path)
+        return by_name
+
+
+class Store:
+    """Unpacks local channels' packages in `folder`, and finds the rest in the package cache.
+
+    Ours stay out of that cache: a build may be using it, and each TensorFlow takes a gigabyte.
+    """
+
+    def __init__(self, folder: Path, channels: Sequence[Path]) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        self._folder = folder
+        self._channels = channels
+        self._unpacked: dict[Path, Unpacked] = {}
+        self._scratch: dict[Path, IO[bytes]] = {}
+        self._cached: dict[str, Unpacked] = {}
+
+    def local_file(self, record: RepoDataRecord) -> Path | None:
+        file = Path(unquote(record.url.removeprefix("file://")))
+        return file if file.parent.parent in self._channels else None
+
+    def unpack(self, file: Path) -> Unpacked:
+        if file not in self._unpacked:
+            scratch = self._scratch[file] = TemporaryFile(dir=self._folder)  # noqa: SIM115
+            stem = file.name.removesuffix(".conda").removesuffix(".tar.bz2")
+            self._unpacked[file] = Unpacked(stem, members_of_archive(file, scratch))
+        return self._unpacked[file]
+
+    def keep_only(self, files: Collection[Path]) -> None:
+        for file in set(self._scratch).difference(files):
+            self._unpacked.pop(file, None)
+            self._scratch.pop(file).close()
+
+    def close(self) -> None:
+        self.keep_only([])
+
+    def environment(self, solution: Sequence[RepoDataRecord]) -> Environment:
+        packages = self._from_cache([r for r in solution if not self.local_file(r)])
+        for record in solution:
+            if file := self.local_file(record):
+                try:
+                    packages[record.name.normalized] = self.unpack(file)
+                except Damaged as error:
+                    raise Damaged(f"{file.name} is damaged: {error}") from None
+        return Environment(packages)
+
+    def _from_cache(self, records: list[RepoDataRecord]) -> dict[str, Unpacked]:
+        cache = conda_forge.package_cache()
+        stems = {r.name.normalized: f"{r.name.source}-{r.version}-{r.build}" for r in records}
+        if not all((cache / stem / "info/index.json").exists() for stem in stems.values()):
+            # rattler fills its cache only on the way to a prefix. It runs no link scripts.
+            with TemporaryDirectory(dir=self._folder) as prefix:
+                conda_forge.install(records, Path(prefix))
+        for stem in set(stems.values()) - set(self._cached):
+            self._cached[stem] = Unpacked(stem, members_of_folder(cache / stem))
+        return {name: self._cached[stem] for name, stem in stems.items()}

@@ -1,0 +1,124 @@
+"""A package as the checks see it: its listing, read from the archive, and its unpacked files."""
+
+import asyncio
+import json
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+from rattler.package_streaming import PackageArchive
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
+
+from tensorsmith.audit.archive import TOO_LARGE, Blob, Member
+from tensorsmith.audit.elf import Binary, is_binary
+from tensorsmith.audit.findings import Damaged
+from tensorsmith.inputs.files import MAX_MEMBERS, MAX_UNPACKED
+
+
+@dataclass(frozen=True)
+class Listing:
+    """What a package says of itself."""
+
+    index: dict[str, Any]
+    sizes: dict[str, int | None]  # of each file; None for a link
+    placeholders: dict[str, str]  # the build prefix, in each file where conda replaces it
+    scripts: list[str]
+
+    @classmethod
+    def read(cls, file: Path) -> "Listing":
+        async def members() -> dict[str, bytes | None]:
+            archive = await PackageArchive.from_path(file)
+            return await archive.read_files(f"info/{n}.json" for n in ("index", "paths", "link"))
+
+        try:
+            info = asyncio.run(members())
+            entries = json.loads(info["info/paths.json"] or "")["paths"]
+            listing = cls(
+                dict(json.loads(info["info/index.json"] or "")),
+                {
+                    str(e["_path"]): e.get("size_in_bytes") if kind == "hardlink" else None
+                    for e in entries
+                    if (kind := e.get("path_type", "hardlink")) != "directory"
+                },
+                {e["_path"]: str(at) for e in entries if (at := e.get("prefix_placeholder"))},
+                _scripts(info["info/link.json"]),
+            )
+            size = sum(filter(None, listing.sizes.values()))
+        except Exception as error:  # rattler raises no narrower class here
+            raise Damaged(f"its info cannot be read ({' '.join(str(error).split())})") from None
+        if size > MAX_UNPACKED or len(entries) > MAX_MEMBERS:
+            raise Damaged(TOO_LARGE)
+        return listing
+
+    @property
+    def claims(self) -> set[str]:
+        return _claims([*self.sizes, *self.scripts])
+
+
+class Unpacked:
+    def __init__(self, stem: str, members: Iterable[Member]) -> None:
+        self.stem = stem
+        self.files: dict[str, Blob] = {}
+        self.info_files: dict[str, Blob] = {}
+        self.links: dict[str, str] = {}
+        self._binaries: dict[str, Binary | None] = {}
+        for path, contents in members:
+            is_info = path.startswith("info/")
+            if isinstance(contents, Blob):
+                (self.info_files if is_info else self.files)[path] = contents
+            elif not is_info:
+                self.links[path] = contents
+
+    def binary(self, path: str) -> Binary | None:
+        """None unless the file is a program or a shared library."""
+        if path not in self._binaries:
+            file = self.files.get(path)
+            self._binaries[path] = Binary(file) if file and is_binary(file) else None
+        return self._binaries[path]
+
+    def info(self, name: str) -> bytes | None:
+        file = self.info_files.get(f"info/{name}")
+        return file.read() if file else None
+
+    @cached_property
+    def claims(self) -> set[str]:
+        return _claims([*self.files, *self.links, *_scripts(self.info("link.json"))])
+
+    @property
+    def system_libraries(self) -> list[str]:
+        """The patterns in the recipe's `missing_dso_whitelist`, conda-build's key for this."""
+        return self._build_list("missing_dso_whitelist")
+
+    @property
+    def system_folder(self) -> str | None:
+        """The one folder outside the environment that a ROCm build looks in."""
+        settings = dict(entry.partition("=")[::2] for entry in self._build_list("script_env"))
+        return f"{unquote(settings['ROCM_ROOT'])}/lib" if settings.get("ROCM_ROOT") else None
+
+    def _build_list(self, key: str) -> list[str]:
+        build = self._recipe.get("build") if isinstance(self._recipe, dict) else None
+        return list(map(str, build.get(key) or ())) if isinstance(build, dict) else []
+
+    @cached_property
+    def _recipe(self) -> object:
+        try:
+            return YAML(typ="base").load(self.info("recipe/meta.yaml") or b"")
+        except YAMLError:
+            return None
+
+
+def _scripts(link_json: bytes | None) -> list[str]:
+    """The files that conda writes for a noarch package's entry points."""
+    noarch = json.loads(link_json or "{}").get("noarch") or {}
+    return [f"bin/{point.partition('=')[0].strip()}" for point in noarch.get("entry_points") or ()]
+
+
+def _claims(paths: Iterable[str]) -> set[str]:
+    """The paths, spelt the same whether or not the package is noarch."""
+    in_python = re.compile(r"^lib/python[^/]+/(?=site-packages/)")
+    return {in_python.sub("", path).replace("python-scripts/", "bin/", 1) for path in paths}
