@@ -1,0 +1,74 @@
+"""Carries out a plan: the files, then their checksums, then the index, then the page on it."""
+
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from rich.filesize import decimal
+
+from tensorsmith import console
+from tensorsmith.channel.folder import DERIVED_INDEXES, SUBDIRS
+from tensorsmith.channel.records import SECTIONS, Record, format_checksums, parse_checksums
+from tensorsmith.errors import Failed
+from tensorsmith.publish.destination import Destination
+from tensorsmith.publish.page import render_page
+from tensorsmith.publish.plan import NEVER_CHANGES, Plan, published_records
+
+
+def transfer(plan: Plan, root: Path, destination: Destination) -> None:
+    """Every step can be done again, so a run that has nothing new still ends one cut short."""
+    destination.check_writes()
+    for position, file in enumerate(plan.uploads, start=1):
+        console.note(f"[{position}/{len(plan.uploads)}] {file.path} ({decimal(file.size)})")
+        is_ours = destination.create(file.path, root / file.path)
+        if not is_ours and destination.sha256(file.path) != file.sha256:
+            raise Failed(
+                f"another publish has just put a different {file.path} in {destination.name}",
+                NEVER_CHANGES,
+            )
+    sums = {file.path: file.sha256 for file in plan.files}
+    _add_checksums(destination, "", sums)
+    if any(path.startswith("wheels/") for path in sums):
+        _add_checksums(destination, "wheels/", sums)
+    # conda takes a place for a channel once it has noarch's index, so that comes last.
+    for subdir in sorted(SUBDIRS, key=lambda subdir: subdir == "noarch"):
+        _add_records(destination, subdir, [r for r in plan.records if r.subdir == subdir])
+    destination.update("index.html", lambda _: _page_of(destination))
+
+
+def _add_checksums(destination: Destination, folder: str, sums: Mapping[str, str]) -> None:
+    own = {path.removeprefix(folder): sums[path] for path in sums if path.startswith(folder)}
+    destination.update(
+        f"{folder}SHA256SUMS", lambda old: format_checksums(parse_checksums(old or b"") | own)
+    )
+
+
+def _add_records(destination: Destination, subdir: str, records: Sequence[Record]) -> None:
+    def merged(old: bytes | None) -> bytes:
+        new = set(records).difference(published_records(destination, subdir, old))
+        if old and not new:
+            return old
+        empty = {"info": {"subdir": subdir}, "repodata_version": 1}
+        index: dict[str, Any] = json.loads(old) if old else empty
+        for suffix, section in SECTIONS.items():
+            listed = index.setdefault(section, {})
+            listed |= {record.file_name: record.fields for record in new if record.suffix == suffix}
+        return json.dumps(index, sort_keys=True, separators=(",", ":")).encode()
+
+    destination.update(f"{subdir}/repodata.json", merged)
+    for path in destination.sizes(subdir):
+        if path.rpartition("/")[2] in DERIVED_INDEXES:
+            destination.remove(path)
+
+
+def _page_of(destination: Destination) -> bytes:
+    """Reads the index anew, so that the last publish to end shows every other's packages too."""
+    records = [
+        record
+        for subdir in SUBDIRS
+        for record in published_records(
+            destination, subdir, destination.read(f"{subdir}/repodata.json")
+        )
+    ]
+    return render_page(records, parse_checksums(destination.read("SHA256SUMS") or b"")).encode()
