@@ -24,8 +24,7 @@ class Plan:
     uploads: list[File] = field(default_factory=list)
     # All of the channel that will be there in the end, whether this run or another copies it.
     files: list[File] = field(default_factory=list)
-    records: list[Record] = field(default_factory=list)
-    new: list[Record] = field(default_factory=list)  # those that its index lacks
+    new: list[Record] = field(default_factory=list)  # the packages that its index lacks
     left_out: dict[str, str] = field(default_factory=dict)  # why, by path
 
 
@@ -49,7 +48,8 @@ def make_plan(
             different += clashes
             if record.path in clashes:  # its bill and wheels would tell of another file
                 continue
-        plan.records.append(record)
+        if record not in there.records:
+            plan.new.append(record)
         plan.files += (file for file in files if file.path not in clashes)
     if different and not skip_different:
         raise Refused(
@@ -58,7 +58,6 @@ def make_plan(
             NEVER_CHANGES,
         )
     plan.left_out |= dict.fromkeys(different, "the destination has another file of that name")
-    plan.new = [record for record in plan.records if record not in there.records]
     plan.uploads = [file for file in plan.files if there.size(file.path) is None]
     for file in plan.uploads:
         check_unchanged(root, file)

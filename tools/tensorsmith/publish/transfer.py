@@ -1,7 +1,7 @@
 """Carries out a plan: the files, then their checksums, then the index, then the page on it."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +9,7 @@ from rich.filesize import decimal
 
 from tensorsmith import console
 from tensorsmith.channel.folder import DERIVED_INDEXES, SUBDIRS
-from tensorsmith.channel.records import SECTIONS, Record, format_checksums, parse_checksums
+from tensorsmith.channel.records import SECTIONS, Record, format_checksums, name_in, parse_checksums
 from tensorsmith.errors import Failed
 from tensorsmith.publish.destination import Destination
 from tensorsmith.publish.page import render_page
@@ -31,10 +31,33 @@ def transfer(plan: Plan, root: Path, destination: Destination) -> None:
     _add_checksums(destination, "", sums)
     if any(path.startswith("wheels/") for path in sums):
         _add_checksums(destination, "wheels/", sums)
-    # conda takes a place for a channel once it has noarch's index, so that comes last.
-    for subdir in sorted(SUBDIRS, key=lambda subdir: subdir == "noarch"):
-        _add_records(destination, subdir, [r for r in plan.records if r.subdir == subdir])
+    for subdir, records in _waves(plan.new):
+        _add_records(destination, subdir, records)
     destination.update("index.html", lambda _: _page_of(destination))
+
+
+def _waves(records: Sequence[Record]) -> Iterator[tuple[str, list[Record]]]:
+    """Each subdir has an index of its own. Between two writes, no package may lack another."""
+    waiting = set(records)
+    while True:
+        count = len(waiting)
+        for subdir in SUBDIRS:  # even with nothing to add, as conda needs noarch's index
+            ready = _ready(subdir, waiting)
+            yield subdir, sorted(ready)
+            waiting -= ready
+        if len(waiting) in (0, count):
+            break
+    for subdir in sorted({record.subdir for record in waiting}):  # they need each other
+        yield subdir, [record for record in waiting if record.subdir == subdir]
+
+
+def _ready(subdir: str, waiting: set[Record]) -> set[Record]:
+    ready = {record for record in waiting if record.subdir == subdir}
+    while True:
+        later = {record.name for record in waiting - ready}
+        if not (blocked := {r for r in ready if later.intersection(map(name_in, r.depends))}):
+            return ready
+        ready -= blocked
 
 
 def _add_checksums(destination: Destination, folder: str, sums: Mapping[str, str]) -> None:

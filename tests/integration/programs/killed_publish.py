@@ -1,0 +1,50 @@
+"""Publishes to each destination in turn, and is killed at a random line of each publish.
+
+killed_publish.py SEED CHANNEL DEST...: the first goes to its end, to count the lines.
+"""
+
+import os
+import random
+import signal
+import sys
+from pathlib import Path
+
+import tensorsmith.publish.transfer  # so that no child has to
+from tensorsmith.publish.commands import publish
+
+WRITERS = tuple(f"/publish/{name}.py" for name in ("transfer", "folder", "s3"))
+
+
+def lines_run(destination, channel, kill_at=None):
+    """Publishes in a child. None if it was killed."""
+    reader, writer = os.pipe()
+    if child := os.fork():
+        os.close(writer)
+        status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        assert status in (0, -signal.SIGKILL)
+        return None if status else int(os.read(reader, 20))
+    count = 0
+
+    def trace(frame, event, _):
+        nonlocal count
+        if not frame.f_code.co_filename.endswith(WRITERS):
+            return None
+        count += event == "line"
+        if count == kill_at:
+            os.kill(os.getpid(), signal.SIGKILL)
+        return trace
+
+    sys.settrace(trace)
+    publish(destination, Path(channel))
+    os.write(writer, str(count).encode())
+    os._exit(0)
+
+
+seed, channel, whole, *destinations = sys.argv[1:]
+if whole.startswith("s3:"):
+    import tensorsmith.publish.s3
+else:
+    import tensorsmith.publish.folder  # noqa: F401
+points = random.Random(seed).sample(range(1, lines_run(whole, channel)), len(destinations))
+for destination, point in zip(destinations, points, strict=True):
+    assert lines_run(destination, channel, point) is None
