@@ -6,6 +6,7 @@ import itertools
 import json
 import shutil
 import sys
+import tarfile
 import zipfile
 from pathlib import Path
 
@@ -15,7 +16,11 @@ from package_support import Link, edit_index, make_channel, make_package
 from support import run, snapshot, tensorsmith
 from tensorsmith.audit import leaks
 from tensorsmith.audit.auditor import audit_channel
+from tensorsmith.audit.libraries import check_libraries
 from tensorsmith.channel.folder import Channel
+from tensorsmith.errors import Failed
+from tensorsmith.recipes.outputs import Package
+from tensorsmith.toolchain.conda_forge import package_cache
 
 SITE = "lib/python3.11/site-packages"
 WORK = "/home/ci/bld/tool_1798207136498"
@@ -186,6 +191,40 @@ def test_a_library_of_the_system_or_of_an_undeclared_package(lab, library, fault
     ]
 
 
+def test_the_check_that_build_runs(lab, library, tmp_path):
+    zlib, staging = library("libz.so.1"), tmp_path / "staging"
+    make_package(lab, "zlib", {"lib/libz.so.1": zlib})
+    (tmp_path / "link").symlink_to(lab)
+
+    def check(*depends):
+        files = {"lib/a.so": library("a.so", needs=[zlib])}
+        file = make_package(staging, "a", files, depends=depends)
+        check_libraries(
+            Package("a", "1.0", "0"), file, [staging, tmp_path / "link"], tmp_path / "x"
+        )
+
+    check("zlib")
+    with pytest.raises(Failed, match=r"\(1 in all\):\n  lib/a.so needs libz.so.1$"):
+        check()
+    assert not (package_cache() / "zlib-1.0-0").exists()
+
+
+def test_the_older_format_with_a_hard_link(lab, faults):
+    index = {"name": "a", "version": "1", "build": "0", "build_number": 0, "subdir": "linux-64"}
+    paths = [{"_path": name, "path_type": "hardlink", "size_in_bytes": len(KEY)} for name in "xy"]
+    folder = lab.with_name("unpacked")
+    (folder / "info").mkdir(parents=True)
+    (folder / "info/index.json").write_text(json.dumps(index))
+    (folder / "info/paths.json").write_text(json.dumps({"paths": paths, "paths_version": 1}))
+    (folder / "x").write_text(KEY)
+    (folder / "y").hardlink_to(folder / "x")
+    with tarfile.open(lab / "linux-64/a-1-0.tar.bz2", "w:bz2") as archive:
+        for name in ("info", "x", "y"):
+            archive.add(folder / name, name)
+    Channel(lab).repair_index()
+    assert faults() == ["secret: x holds a private key", "secret: y holds a private key"]
+
+
 def test_a_symbol_or_a_version_that_is_gone(lab, library, faults):
     newer = library("libbase.so", "old new", version="BASE_2")
     make_package(lab, "base", {"lib/libbase.so": library("libbase.so", "old", version="BASE_1")})
@@ -339,7 +378,7 @@ def test_a_test_key_of_upstreams_wheel_is_not_our_leak(lab, faults):
     assert len(faults("*_own_0")) == 2
 
 
-def test_the_command(lab, forge, tmp_path):
+def test_the_command(lab, tmp_path):
     marker = tmp_path / "ran"
     make_package(lab, "a", {"bin/.a-post-link.sh": f"touch {marker}"})
     make_package(lab, "z", {"[bold]\n": KEY})

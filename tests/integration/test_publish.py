@@ -131,9 +131,12 @@ def test_the_keepers_edits_stay_and_another_indexers_copies_go(lab, site):
     path = site / "linux-64/repodata.json"
     path.write_text(json.dumps(json.loads(path.read_text()) | {"removed": ["gamma-1.0-0.conda"]}))
     path.with_suffix(".json.zst").write_text("stale")
+    (site / "index.html").write_text("our own page")
     publish(str(site), lab)
     assert install_all(site) == NEW - {"gamma"} | {"old"}
     assert "patched" in path.read_text()
+    assert (site / "index.html").read_text() == "our own page"
+    assert not path.with_suffix(".json.zst").exists()
 
 
 @pytest.mark.parametrize(
@@ -217,7 +220,7 @@ def matrix_channel(folder):
     for start in ("cpu_wheel", "cuda_trt_source"):
         for python in ("39", "311"):
             build = {"version": "2.16.2", "build": f"{start}_clang17_py{python}_h1_0"}
-            make_package(folder, "tensorflow", **build)
+            make_package(folder, "tensorflow", **build, depends=[f"python 3.{python[1:]}.*"])
             depends = [f"tensorflow ==2.16.2 {build['build']}"]
             make_package(folder, "tensorflow-any", **build, depends=depends)
     text = {"build": "wheel_clang17_py311_h1_0", "depends": ["tensorflow ==2.16.2"]}
@@ -261,17 +264,17 @@ def test_the_page_links_every_file_and_keeps_text_as_text(lab, site):
 
 @pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("chromium"), reason="this needs Chromium")
-def test_a_command_copied_from_a_browser_solves(channel, micromamba, tmp_path):
+def test_a_command_copied_from_a_browser_solves(micromamba, tmp_path):
     site = tmp_path / "the team's site"
-    tensorsmith("publish", site, "--channel", channel)
+    publish(str(site), matrix_channel(tmp_path / "lab"))
     flags = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"]
     flags += ["--disable-background-networking", "--disable-component-update"]
     flags += [f"--user-data-dir={tmp_path}/profile", *["--no-sandbox"] * (os.geteuid() == 0)]
     page = run("chromium", *flags, "--dump-dom", (site / "index.html").as_uri()).stdout
     rows = rows_of(page)
-    assert {"tensorflow-cpu", "zentf"} <= {row[1] for row in rows}
-    for _, name, *_, command in (row for row in rows if row[3] in ("", "cpu")):
+    assert len(rows) == 3
+    for _, name, _, flavor, *_, command in rows:
         options = ["--dry-run", "--json", "--prefix", tmp_path / "env"]
         solved = json.loads(micromamba.run("create", *shlex.split(command)[2:], *options).stdout)
-        assert name in [record["name"] for record in solved["actions"]["LINK"]]
-    shutil.rmtree(site)
+        builds = {record["name"]: record["build"] for record in solved["actions"]["LINK"]}
+        assert builds[name].startswith(flavor.replace("-", "_"))

@@ -155,7 +155,8 @@ def test_it_installs_while_a_second_publish_is_under_way(site, lab, port, microm
         env = {"AWS_ENDPOINT_URL": f"http://127.0.0.1:{slow}"}
         second = pool.submit(tensorsmith, "publish", site.dest, "--channel", lab, env=env)
         try:
-            assert halfway.wait(120)
+            while not halfway.wait(0.1):
+                assert not second.done(), second.result().stderr
             assert "/linux-64/alpha-1.0-0.conda" in site.contents()
             assert create("during", "old") == {"old"}
             assert install_all(site.url) == {"old"}

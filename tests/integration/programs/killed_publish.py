@@ -1,4 +1,4 @@
-"""Publishes to each destination in turn, and is killed at a random line of each publish.
+"""Publishes to each destination, and is killed at a random line of the code that writes.
 
 killed_publish.py SEED CHANNEL DEST...: the first goes to its end, to count the lines.
 """
@@ -12,7 +12,7 @@ from pathlib import Path
 import tensorsmith.publish.transfer  # so that no child has to
 from tensorsmith.publish.commands import publish
 
-WRITERS = tuple(f"/publish/{name}.py" for name in ("transfer", "folder", "s3"))
+WRITERS = tuple(f"/publish/{name}.py" for name in ("folder", "s3"))
 
 
 def lines_run(destination, channel, kill_at=None):

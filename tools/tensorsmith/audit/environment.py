@@ -48,7 +48,7 @@ class Environment:
         real = self.resolve(path)
         if real is None:
             return False
-        return real in self._files or any(f"/{f}".startswith(f"/{real}/") for f in self._files)
+        return real in self._files or any(f.startswith(f"{real}/".lstrip("/")) for f in self._files)
 
     def binary(self, path: str) -> Binary | None:
         real = self.resolve(path) or ""

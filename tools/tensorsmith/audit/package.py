@@ -114,8 +114,11 @@ class Unpacked:
 
 def _scripts(link_json: bytes | None) -> list[str]:
     """The files that conda writes for a noarch package's entry points."""
-    noarch = json.loads(link_json or "{}").get("noarch") or {}
-    return [f"bin/{point.partition('=')[0].strip()}" for point in noarch.get("entry_points") or ()]
+    try:
+        points = json.loads(link_json or "")["noarch"]["entry_points"]
+        return [f"bin/{str(point).partition('=')[0].strip()}" for point in points]
+    except (ValueError, LookupError, TypeError):
+        return []
 
 
 def _claims(paths: Iterable[str]) -> set[str]:

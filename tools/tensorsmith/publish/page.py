@@ -12,6 +12,7 @@ from rich.filesize import decimal
 from tensorsmith.channel.records import Record, name_in
 from tensorsmith.publish.contents import bom_path
 
+SIGNATURE = '<meta name="generator" content="tensorsmith">'
 # Flavor, origin and Python, as recipes/_shared/this.j2 joins them.
 BUILD_STRING = re.compile(r"(?P<start>(?:(?P<flavor>\w+?)_)?(?P<origin>wheel|source))_.*")
 PYTHON = re.compile(r"(?:^|_)py(\d)(\d+)_")
@@ -37,6 +38,7 @@ def render_page(records: Sequence[Record], paths: Collection[str]) -> str:
     )
     environment.filters |= {"size": decimal, "words": shlex.join}
     return environment.from_string((files(__package__) / "page.html.j2").read_text("utf-8")).render(
+        signature=SIGNATURE,
         matrix=_matrix(records),
         records=sorted(records, key=lambda record: _natural(record.file_name)),
         boms={record: bom_path(record) for record in records if bom_path(record) in paths},

@@ -12,7 +12,7 @@ from tensorsmith.channel.folder import DERIVED_INDEXES, SUBDIRS
 from tensorsmith.channel.records import SECTIONS, Record, format_checksums, name_in, parse_checksums
 from tensorsmith.errors import Failed
 from tensorsmith.publish.destination import Destination
-from tensorsmith.publish.page import render_page
+from tensorsmith.publish.page import SIGNATURE, render_page
 from tensorsmith.publish.plan import NEVER_CHANGES, Plan, published_records
 
 
@@ -33,7 +33,7 @@ def transfer(plan: Plan, root: Path, destination: Destination) -> None:
         _add_checksums(destination, "wheels/", sums)
     for subdir, records in _waves(plan.new):
         _add_records(destination, subdir, records)
-    destination.update("index.html", lambda _: _page_of(destination))
+    destination.update("index.html", lambda old: _page_of(destination, old))
 
 
 def _waves(records: Sequence[Record]) -> Iterator[tuple[str, list[Record]]]:
@@ -85,8 +85,11 @@ def _add_records(destination: Destination, subdir: str, records: Sequence[Record
             destination.remove(path)
 
 
-def _page_of(destination: Destination) -> bytes:
+def _page_of(destination: Destination, old: bytes | None) -> bytes:
     """Reads the index anew, so that the last publish to end shows every other's packages too."""
+    if old and SIGNATURE.encode() not in old:
+        console.note("Kept index.html, which is not ours. Delete it to get the channel's page.")
+        return old
     records = [
         record
         for subdir in SUBDIRS
