@@ -192,6 +192,7 @@ def test_a_file_is_never_written_over(site, tmp_path, size):
     assert bucket.read("file") == first
 
 
+@pytest.mark.slow
 def test_publishes_at_once_keep_each_others_packages(site, tmp_path):
     names = [f"p{number}" for number in range(4)]
     for name in names:
@@ -203,7 +204,9 @@ def test_publishes_at_once_keep_each_others_packages(site, tmp_path):
         assert all(f"{name}-1.0-0.conda".encode() in listing for name in names)
 
 
-@pytest.mark.parametrize("variable", ["AWS_SECRET_ACCESS_KEY", "AWS_ACCESS_KEY_ID"])
+@pytest.mark.parametrize(
+    "variable", ["AWS_SECRET_ACCESS_KEY", pytest.param("AWS_ACCESS_KEY_ID", marks=pytest.mark.slow)]
+)
 def test_wrong_credentials(site, lab, variable):
     before = site.contents()
     result = tensorsmith("publish", site.dest, "--channel", lab, env={variable: "wr0ng"}, status=1)
