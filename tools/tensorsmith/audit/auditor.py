@@ -76,7 +76,8 @@ class _Auditor:
                 yield Finding(record.stem, "index", record.path, f"is damaged: {error}")
                 continue
             except conda_forge.Unsolvable as error:
-                detail = f"cannot be installed: {' '.join(error.cause.split())}"
+                reason = error.cause.partition("\n")[2]
+                detail = f"cannot be installed: {' '.join(reason.split())}"
                 yield Finding(record.stem, "depends", "", detail)
             work += ((record, solution) for solution in solutions or [[]])
         yield from self._unpack_and_check(work)
