@@ -89,11 +89,15 @@ def test_conda_forge_has_what_every_build_needs():
                 if not spec.startswith((*OURS, "libzentf", "tensorsmith"))
             }
             environments.setdefault(tuple(sorted(theirs)), []).append(str(build))
-    unsolved = {}
+    gateway, unsolved = conda_forge.new_gateway(), {}
     for specs, builds in environments.items():
         try:
-            conda_forge.solve(specs)
+            conda_forge.solve(specs, gateway=gateway)
         except Failed as failure:
-            unsolved[" ".join(builds)] = failure.cause[:600]
+            unsolved |= dict.fromkeys(builds, failure.cause[:600])
     assert len(environments) > 50
-    assert unsolved == {}
+    # A mirror may lack conda-forge's own jaxlib for some Python.
+    mirrored = {str(r.build)[4:9] for r in conda_forge.find(["jaxlib ==0.10.2 cpu_*"])}
+    lacking = {b for b in unsolved if b.startswith("jaxlib") and b.split("-")[2] not in mirrored}
+    print("Not on this mirror:", *sorted(lacking))
+    assert {build: cause for build, cause in unsolved.items() if build not in lacking} == {}
