@@ -7,9 +7,13 @@ from pathlib import Path
 
 import platformdirs
 
+from tensorsmith import bundle
 from tensorsmith.errors import Refused
 from tensorsmith.matrix.load import load_matrix
 from tensorsmith.matrix.model import Matrix
+
+CHECKOUT = Path(__file__).resolve().parents[2]
+BUNDLE = Path(__file__).with_name("bundled")  # pyproject.toml fills it in a wheel
 
 
 @dataclass(frozen=True)
@@ -22,13 +26,30 @@ class Project:
     def find(cls) -> "Project":
         """The project around the current folder, or else the one that this tool came with."""
         here = Path.cwd()
-        for root in (here, *here.parents, Path(__file__).resolve().parents[2]):
-            if (root / "matrix.yaml").exists() and (root / "recipes").is_dir():
-                return cls(root)
-        raise Refused(
-            f"there is no matrix.yaml beside a recipes folder in or above {here}",
-            "Run tensorsmith from a checkout.",
-        )
+        around = next(filter(_is_project, (here, *here.parents)), None)
+        return cls(around) if around else cls.shipped()
+
+    @classmethod
+    def shipped(cls) -> "Project":
+        """The checkout that this tool runs from, or a working copy of what its wheel holds."""
+        if _is_project(CHECKOUT):
+            return cls(CHECKOUT)
+        if not _is_project(BUNDLE):
+            raise Refused(
+                "this tensorsmith has lost its recipes", "Install it again, or run it in a checkout."
+            )
+        return cls(bundle.unpacked(BUNDLE, cache_dir() / "recipes"))
+
+    @classmethod
+    def to_edit(cls) -> "Project":
+        """As `find`, for a command whose changes would be lost in the cache."""
+        project = cls.find()
+        if project.root.parent == cache_dir() / "recipes":
+            raise Refused(
+                "the recipes that came with this tensorsmith are not for editing",
+                "Get a copy of your own with `tensorsmith init DIR`, and run this there.",
+            )
+        return project
 
     @cached_property
     def matrix(self) -> Matrix:
@@ -36,6 +57,10 @@ class Project:
 
     def recipe_dir(self, name: str) -> Path:
         return self.root / "recipes" / name
+
+
+def _is_project(root: Path) -> bool:
+    return (root / "matrix.yaml").exists() and (root / "recipes").is_dir()
 
 
 def cache_dir() -> Path:

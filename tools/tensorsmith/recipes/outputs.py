@@ -104,7 +104,9 @@ def _packages(meta: Any) -> Iterator[Package]:
         )
 
 
-def _render(recipe_dir: Path, variant: dict[str, str]) -> Iterator[Any]:
+def templates_of(recipe_dir: Path, variant: dict[str, str]) -> jinja2.Environment:
+    """As much of conda-build's Jinja as the recipes use."""
+
     @cache
     def load(name: str, **_: object) -> Any:
         path = recipe_dir / name
@@ -125,8 +127,18 @@ def _render(recipe_dir: Path, variant: dict[str, str]) -> Iterator[Any]:
     environ = {"RECIPE_DIR": str(recipe_dir)}
     templates.globals |= variant | {"os": os, "environ": environ}
     templates.globals |= {"load_file_data": load, "load_file_regex": search}
-    loops = {key: values for key, values in load("conda_build_config.yaml").items() if values[1:]}
-    template = templates.get_template("meta.yaml")
+    return templates
+
+
+def loops_of(recipe_dir: Path) -> dict[str, list[str]]:
+    """The variant keys that one build goes through several values of."""
+    config = YAML(typ="safe").load(recipe_dir / "conda_build_config.yaml")
+    return {key: values for key, values in config.items() if values[1:]}
+
+
+def _render(recipe_dir: Path, variant: dict[str, str]) -> Iterator[Any]:
+    loops = loops_of(recipe_dir)
+    template = templates_of(recipe_dir, variant).get_template("meta.yaml")
     texts = (template.render(zip(loops, row, strict=True)) for row in product(*loops.values()))
     yaml = YAML(typ="base")
     yaml.allow_duplicate_keys = True  # selectors, which are comments here, choose between them

@@ -1,5 +1,121 @@
-"""The commands. They import heavy modules late, for a quick start."""
+"""`env`, `export` and `init`. They import heavy modules late, for a quick start."""
 
-from collections.abc import Callable
+import re
+import shlex
+from pathlib import Path
+from typing import Annotated
 
-COMMANDS: tuple[Callable[..., None], ...] = ()
+import typer
+
+from tensorsmith import console
+from tensorsmith.arguments import Flavors, Lines, Origins, Pythons, Recipes, request_of
+from tensorsmith.errors import Refused
+from tensorsmith.matrix import selection
+from tensorsmith.project import Project
+from tensorsmith.recipes.rerender import rerender
+from tensorsmith.sharing.address import channel_url
+from tensorsmith.sharing.choice import one_environment
+from tensorsmith.sharing.writing import check_file, write_file
+
+MAX_SHARDS = 32
+
+
+def env(
+    recipes: Recipes = None,
+    tf: Lines = None,
+    flavor: Flavors = None,
+    python: Pythons = None,
+    origin: Origins = None,
+    channel: Annotated[
+        str, typer.Option(metavar="DIR|URL", help="The channel's folder, or where it is published.")
+    ] = "channel",
+    lock: Annotated[
+        bool, typer.Option("--lock", help="List the exact file of each package.")
+    ] = False,
+    glibc: Annotated[
+        str, typer.Option(metavar="VERSION", help="The oldest glibc that it must run on.")
+    ] = "2.28",
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write it to this file.")
+    ] = None,
+) -> None:
+    """Print an environment.yml, or an exact lock, once it is known to solve.
+
+    With no recipe named, it has those of the default line that the channel holds.
+    """
+    project = Project.find()
+    request = request_of(project.matrix, tf, flavor, python, origin)
+    choice = one_environment(project.matrix, recipes or [], request)
+    url = channel_url(channel)
+    if not re.fullmatch(r"2\.[0-9]{2}", glibc):
+        raise Refused(f"--glibc {glibc!r} is not valid", "Write a version such as 2.17.")
+    if output:
+        check_file(output := output.expanduser())
+    if request.values:
+        for text in selection.notes(project.matrix, choice.builds, request, recipes or []):
+            console.note(text)
+
+    from tensorsmith.sharing.environment import solve
+
+    environment = solve(project, choice, url, glibc)
+    text = environment.as_lock() if lock else environment.as_yaml()
+    if output:
+        write_file(output, text)
+        print(f"Wrote {output}")
+    else:
+        print(text, end="")
+
+
+def export(
+    recipes: Recipes = None,
+    tf: Lines = None,
+    flavor: Flavors = None,
+    python: Pythons = None,
+    origin: Origins = None,
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="DIR", help="The folder to write them in.")
+    ] = Path("feedstocks"),
+    org: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Your organisation on GitHub, and its conda channel."),
+    ] = None,
+    shards: Annotated[
+        int,
+        typer.Option(min=1, max=MAX_SHARDS, metavar="N", help="The most CI jobs for one recipe."),
+    ] = 4,
+    force: Annotated[
+        bool, typer.Option("--force", help="Replace an earlier export that differs.")
+    ] = False,
+) -> None:
+    """Write each recipe as a feedstock for conda-smithy, and a workflow that builds the channel."""
+    project = Project.find()
+    matrix = project.matrix
+    request = request_of(matrix, tf, flavor, python, origin)
+    chosen = selection.select(matrix, recipes or [], request)
+    if org is not None and not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,38}", org):
+        raise Refused(f"--org {org!r} is not valid", "Use letters, digits and hyphens.")
+    if org and org.lower() == "conda-forge":
+        raise Refused("these recipes package wheels, which conda-forge does not", "Name your own.")
+
+    from tensorsmith.sharing import workflow
+    from tensorsmith.sharing.feedstock import write_feedstocks
+    from tensorsmith.sharing.writing import staged
+
+    stages = workflow.stages(matrix, chosen, request, shards)
+    rerender(project)
+    with staged(output.expanduser(), force) as stage:
+        write_feedstocks(project, selection.with_needs(matrix, chosen), org, stage)
+        if stages:
+            stage.path(workflow.FILE).write_text(workflow.text(stages))
+    print(*(f"Wrote {output / name}" for name in stage.names), sep="\n")
+
+
+def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
+    """Copy the recipes and matrix.yaml into a folder, to edit and build them there."""
+    from tensorsmith.sharing.new_project import write_project
+
+    write_project(Project.shipped(), folder := folder.expanduser())
+    print(f"Wrote {folder}. Build it with:\n  cd {shlex.quote(str(folder))}\n  tensorsmith build")
+
+
+COMMANDS = (env, export, init)

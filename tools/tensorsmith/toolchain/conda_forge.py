@@ -46,18 +46,29 @@ def find(names: Sequence[str]) -> list[rattler.RepoDataRecord]:
     return [record for records in found for record in records]
 
 
+def names_in(url: str) -> set[str]:
+    """The names of the packages in another channel."""
+    try:
+        return {name.normalized for name in asyncio.run(new_gateway(url).names([url], SUBDIRS))}
+    except (exceptions.GatewayError, exceptions.InvalidChannelError) as error:
+        raise Failed(
+            f"cannot read the channel {redact(url)} ({_one_line(error)})",
+            "Check its address, any name and password, and the connection.",
+        ) from None
+
+
 def solve(
-    specs: Sequence[str],
-    local: Sequence[Path] = (),
+    specs: Sequence[str | rattler.MatchSpec],
+    local: Sequence[Path | str] = (),
     machine: Mapping[str, tuple[str, str]] = ANY_MACHINE,
     gateway: rattler.Gateway | None = None,
 ) -> list[rattler.RepoDataRecord]:
-    """Solves with the local channels first, and then conda-forge.
+    """Solves with the given folders or URLs first, and then conda-forge.
 
     Solves that share a gateway read each index once, and so miss what joins it later.
     """
-    gateway = gateway or new_gateway()
-    channels = [*(folder.as_uri() for folder in local), location()]
+    gateway = gateway or new_gateway(*(url for url in local if isinstance(url, str)))
+    channels = [*(c.as_uri() if isinstance(c, Path) else c for c in local), location()]
     virtual = [
         rattler.GenericVirtualPackage(
             rattler.PackageName(name), rattler.Version(version), rattler.BuildString(build)
@@ -76,8 +87,10 @@ def install(records: list[rattler.RepoDataRecord], prefix: Path) -> None:
         asyncio.run(rattler.install(records, prefix, package_cache(), show_progress=False))
 
 
-def new_gateway() -> rattler.Gateway:
-    return rattler.Gateway(cache_dir() / "rattler" / "repodata")
+def new_gateway(*fresh: str) -> rattler.Gateway:
+    """A `fresh` channel is read anew, as it may have been published a moment ago."""
+    config = {url: rattler.SourceConfig(cache_action="no-cache") for url in fresh}
+    return rattler.Gateway(cache_dir() / "rattler" / "repodata", per_channel_config=config)
 
 
 @contextmanager
@@ -86,7 +99,8 @@ def _explained() -> Iterator[None]:
         yield
     except exceptions.SolverError as error:
         raise Unsolvable(
-            f"the requirements cannot be met:\n{error}", "Check them in matrix.yaml and meta.yaml."
+            f"the requirements cannot be met:\n{redact(str(error))}",
+            "Check them in matrix.yaml and meta.yaml.",
         ) from None
     except (exceptions.GatewayError, exceptions.InvalidChannelError) as error:
         raise Failed(

@@ -1,0 +1,67 @@
+"""Copies a recipe collection, from a checkout or out of an installed wheel."""
+
+import hashlib
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+# The same as pyproject.toml puts in a wheel.
+PARTS = ("matrix.yaml", "conda_build_config.yaml", ".gitattributes", "environments", "recipes")
+SHARED = Path("recipes/_shared")
+
+
+def unpacked(source: Path, parent: Path) -> Path:
+    """A copy to build from: an installation may be read-only, and conda-build keeps the modes."""
+    digest = hashlib.sha256()
+    for name in _contents(source):
+        digest.update(os.fsencode(name) + b"\0" + (source / name).read_bytes() + b"\0")
+    target = parent / digest.hexdigest()[:12]
+    if not target.exists():
+        parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(dir=parent, prefix=".") as scratch:
+            copy_collection(source, Path(scratch, "copy"))
+            try:
+                Path(scratch, "copy").rename(target)
+            except OSError:
+                if not target.exists():  # or else another run was quicker
+                    raise
+    return target
+
+
+def copy_collection(source: Path, target: Path) -> None:
+    """A recipe's file that equals a shared one becomes a link to it."""
+    shared = {(source / SHARED / n).read_bytes(): SHARED / n for n in files_in(source / SHARED)}
+    for name in _contents(source):
+        original = shared.get((source / name).read_bytes())
+        if original and not name.is_relative_to(SHARED):
+            (target / name).parent.mkdir(parents=True, exist_ok=True)
+            (target / name).symlink_to(os.path.relpath(original, name.parent))
+        else:
+            copy_file(source / name, target / name)
+
+
+def copy_file(source: Path, target: Path) -> None:
+    """Of its mode, only whether it is executable carries over."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    target.touch(0o777 if source.stat().st_mode & 0o100 else 0o666)
+    target.write_bytes(source.read_bytes())
+
+
+def files_in(folder: Path) -> list[Path]:
+    """Relative to it, through links, and without what Python or an editor leaves behind."""
+    paths = (
+        Path(parent, name).relative_to(folder)
+        for parent, _, names in os.walk(folder, followlinks=True)
+        for name in names
+        if not name.endswith((".pyc", "~", ".swp"))
+    )
+    return sorted(paths)
+
+
+def _contents(root: Path) -> Iterator[Path]:
+    for part in map(Path, PARTS):
+        if (root / part).is_file():
+            yield part
+        else:
+            yield from (part / name for name in files_in(root / part))

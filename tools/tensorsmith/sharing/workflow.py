@@ -1,0 +1,69 @@
+"""A GitHub Actions workflow that builds a selection on many machines, and publishes it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import jinja2
+
+from tensorsmith import console
+from tensorsmith.build.plan import TENSORRT
+from tensorsmith.errors import Refused
+from tensorsmith.matrix import selection
+from tensorsmith.matrix.model import AXES, Build, Matrix
+
+FILE = ".github/workflows/channel.yml"
+MAX_JOBS = 256  # GitHub's limit for one matrix
+
+
+@dataclass(frozen=True)
+class Job:
+    selection: str  # the arguments of `build`
+    shard: str
+
+
+def stages(
+    matrix: Matrix, chosen: Sequence[Build], request: selection.Request, shards: int
+) -> list[list[Job]]:
+    """Each need is in an earlier stage, as two machines would make two files of one name."""
+    possible = [b for b in chosen if TENSORRT not in (b.recipe, *matrix.needs(b))]
+    if possible != list(chosen):
+        console.note("The workflow leaves out TensorRT and flavor cuda-trt, which need --archive.")
+    plan = selection.with_needs(matrix, possible)
+    depths: dict[str, int] = {}
+    for build in plan:
+        after = (depths[needed] + 1 for needed in matrix.needs(build))
+        depths[build.recipe] = max([depths.get(build.recipe, 0), *after])
+    found: list[list[Job]] = [[] for _ in set(depths.values())]
+    for recipe, depth in depths.items():
+        if builds := [build for build in possible if build.recipe == recipe]:
+            found[depth] += _jobs(matrix, builds, list(request.values), shards)
+        for need in (build for build in plan if build.recipe == recipe and build not in builds):
+            found[depth] += _jobs(matrix, [need], AXES, 1)
+    if any(len(stage) > MAX_JOBS for stage in found):
+        raise Refused(f"a stage would have over {MAX_JOBS} jobs", "Give fewer --shards.")
+    return found
+
+
+def text(found: Sequence[Sequence[Job]]) -> str:
+    source = Path(__file__).with_name("workflow.yml.j2").read_text()
+    # The usual double braces are GitHub's.
+    template = jinja2.Template(
+        source,
+        variable_start_string="<<",
+        variable_end_string=">>",
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    return str(template.render(stages=found))
+
+
+def _jobs(
+    matrix: Matrix, builds: Sequence[Build], axes: Sequence[str], shards: int
+) -> Iterator[Job]:
+    words = [builds[0].recipe]
+    for axis in filter(axes.__contains__, builds[0].variant):
+        words += [f"--{axis}", ",".join(dict.fromkeys(build.variant[axis] for build in builds))]
+    count = sum(bool(selection.shard(matrix, builds, i + 1, shards)) for i in range(shards))
+    return (Job(" ".join(words), f"{index + 1}/{count}") for index in range(count))
