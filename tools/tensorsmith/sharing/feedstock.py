@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from ruamel.yaml import YAML
@@ -15,6 +16,8 @@ from tensorsmith.sharing.writing import Stage
 
 # conda's name for the packages built on this machine. With no organisation, nothing is uploaded.
 NO_ORG = "local"
+# In place of conda-forge's pinning: a recipe brings its own pins.
+PINNING = {"docker_image": ["quay.io/condaforge/linux-anvil-x86_64:alma9"]}
 
 
 def write_feedstocks(
@@ -37,17 +40,24 @@ def _write(source: Path, builds: Sequence[Build], org: str | None, stage: Stage)
     _write_yaml(recipe / "conda_build_config.yaml", variants)
     uploads = bool(org) and str(extra.get("redistributable")).lower() != "false"
     _write_yaml(stage.path(f"{name}/conda-forge.yml"), _settings(org or NO_ORG, uploads))
+    _write_yaml(stage.path(f"{name}/pinning.yaml"), PINNING)
 
 
 def _variants(builds: Sequence[Build], org: str) -> dict[str, object]:
-    """The axes are zipped, so that each row is a build that can exist."""
-    rows: dict[str, object] = {axis: [b.variant[axis] for b in builds] for axis in builds[0].variant}
-    if builds[0].python:
-        # conda-forge's pinning zips this with python, and a group can only be replaced whole.
-        rows["is_python_min"] = ["false"] * len(builds)
+    """The axes are zipped, so that each combination is a build that can exist."""
+    rows = {axis: [build.variant[axis] for build in builds] for axis in builds[0].variant}
+    free: dict[str, list[str]] = {}
+    # conda-forge's pinning has python in a group of its own. To get along with it, python stays
+    # out of ours wherever every row has the same Pythons.
+    pythons = list(dict.fromkeys(rows.get("python", ())))
+    others = list(dict.fromkeys(replace(build, python=None) for build in builds))
+    if len(pythons) * len(others) == len(builds):
+        rows = {axis: [build.variant[axis] for build in others] for axis in others[0].variant}
+        free = {"python": pythons, "is_python_min": ["false"] * len(pythons)}
     return {
         **rows,
         **({"zip_keys": [list(rows)]} if len(rows) > 1 else {}),
+        **free,
         "revision": ["0"],
         "channel_sources": [f"{org},conda-forge"],
         "channel_targets": [f"{org} main"],
@@ -62,6 +72,8 @@ def _settings(org: str, uploads: bool) -> dict[str, object]:
         # Our tensorflow comes first, and conda-forge has packages of the same names.
         "channel_priority": "strict",
         "conda_forge_output_validation": False,
+        # builds.json chooses the sysroot, for each build.
+        "linter": {"skip": ["lint_stdlib"]},
         "conda_build": {"pkg_format": 2, "zstd_compression_level": 3},
     }
 

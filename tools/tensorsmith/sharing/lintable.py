@@ -1,7 +1,8 @@
 """Makes a meta.yaml that conda-smithy can read.
 
 conda-smithy renders it in a Jinja of its own, which can neither import nor read a file. So there,
-and only there, `this` is a table of what shared/this.j2 gives for one build.
+and only there, `this` is a table of what shared/this.j2 gives for one build. Its linter
+also admits only conda-forge's own keys under `extra`, so it is not shown ours.
 """
 
 import re
@@ -14,8 +15,10 @@ from tensorsmith.matrix.model import Build
 from tensorsmith.recipes.outputs import templates_of
 
 IMPORT = re.compile(r"""\{%-?\s*import\s+["']shared/this\.j2["']\s+as\s+this\s*-?%\}""")
+OUR_EXTRAS = re.compile(r"(?m)^(?:  #.*\n)*  (?:install|redistributable|variant):.*\n")
+IF_BUILDING = '{% if environ.get("RECIPE_DIR") %}'
 PREAMBLE = """\
-{{% if environ.get("RECIPE_DIR") %}}
+{if_building}
 {original}
 {{% else %}}
 {{#- conda-smithy's linter cannot import. It sees {build}; no build reads this. #}}
@@ -66,5 +69,12 @@ def lintable(recipe_dir: Path, build: Build) -> str:
     templates.from_string(IMPORT.sub("", text)).render(this=this)
     # conda-build would read a # with a bracket after it as a selector.
     rows = (f'  "{k}": {v},'.replace("#", r"\x23") for k, v in sorted(this._answers.items()))
-    preamble = PREAMBLE.format(original=found[0], build=build, rows="\n".join(rows))
-    return text.replace(found[0], preamble, 1)
+    preamble = PREAMBLE.format(
+        if_building=IF_BUILDING, original=found[0], build=build, rows="\n".join(rows)
+    )
+    body, heading, extra = text.replace(found[0], preamble, 1).partition("\nextra:\n")
+    if ours := "".join(OUR_EXTRAS.findall(extra)):
+        first = extra.index(ours.splitlines()[0])
+        hidden = f"  {IF_BUILDING}\n{ours}  {{% endif %}}\n"
+        extra = extra[:first] + hidden + OUR_EXTRAS.sub("", extra[first:])
+    return body + heading + extra

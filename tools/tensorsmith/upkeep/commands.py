@@ -18,7 +18,7 @@ def bump(
     line: Annotated[str, typer.Argument(metavar="LINE", help="A release, such as 2.19.1.")],
 ) -> None:
     """Add a release line to matrix.yaml, or record the checksums that an existing one lacks."""
-    project = Project.find()
+    project = Project.to_edit()
     line = line.strip().lower().removeprefix("v")
     if line in project.matrix.lines or any(
         line in recipe.releases for recipe in project.matrix.recipes.values()
