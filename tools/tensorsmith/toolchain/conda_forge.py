@@ -1,7 +1,10 @@
 """Solves and installs with py-rattler, which needs no conda and reads none of its settings."""
 
 import asyncio
+import atexit
 import os
+import sys
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -91,6 +94,14 @@ def new_gateway(*fresh: str) -> rattler.Gateway:
     """A `fresh` channel is read anew, as it may have been published a moment ago."""
     config = {url: rattler.SourceConfig(cache_action="no-cache") for url in fresh}
     return rattler.Gateway(cache_dir() / "rattler" / "repodata", per_channel_config=config)
+
+
+@atexit.register
+def _let_rattler_finish() -> None:
+    """A thread of rattler's that is still handing over a result would crash the interpreter."""
+    deadline = time.monotonic() + 1
+    while len(sys._current_frames()) > 1 and time.monotonic() < deadline:
+        time.sleep(0.005)
 
 
 @contextmanager
