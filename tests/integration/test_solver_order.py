@@ -3,10 +3,9 @@
 The channel is an index with no files, written from what each recipe renders.
 """
 
-import json
-
 import pytest
 
+from index_support import records_of, write_index
 from support import ROOT
 from tensorsmith.errors import Failed
 from tensorsmith.project import Project
@@ -17,39 +16,11 @@ MATRIX = Project(ROOT).matrix
 OURS = ("tensorflow", "libtensorflow", "tensorrt")
 
 
-def records_of(build):
-    for meta in rendered(ROOT / "recipes" / build.recipe, build.variant):
-        for output in meta.get("outputs") or [meta | meta["package"]]:
-            needs = output.get("requirements", {})
-            yield {
-                "name": output["name"],
-                "version": output.get("version", meta["package"]["version"]),
-                "build": output["build"]["string"],
-                "build_number": int(output["build"]["number"]),
-                "track_features": " ".join(output["build"].get("track_features", ())),
-                "depends": [
-                    f"python {build.python}.*" if s == "python" else s for s in needs.get("run", ())
-                ],
-                "constrains": needs.get("run_constrained", []),
-                "subdir": "linux-64",
-                "size": 1,
-                "md5": "0" * 32,
-            }
-
-
 @pytest.fixture(scope="module")
 def index(tmp_path_factory):
     builds = [b for b in MATRIX.builds["tensorflow"] if (b.tf, b.python) == ("2.20.0", "3.11")]
-    records = [
-        record for build in (*builds, *MATRIX.builds["cpu-level"]) for record in records_of(build)
-    ]
     folder = tmp_path_factory.mktemp("index") / "channel"
-    for subdir, listed in (("linux-64", records), ("noarch", [])):
-        (folder / subdir).mkdir(parents=True)
-        files = {"{name}-{version}-{build}.conda".format(**record): record for record in listed}
-        content = {"info": {"subdir": subdir}, "packages": {}, "packages.conda": files}
-        (folder / subdir / "repodata.json").write_text(json.dumps(content))
-    return folder
+    return write_index(folder, [*builds, *MATRIX.builds["cpu-level"]])
 
 
 @pytest.mark.parametrize(
