@@ -36,7 +36,8 @@ class Project:
             return cls(CHECKOUT)
         if not _is_project(BUNDLE):
             raise Refused(
-                "this tensorsmith has lost its recipes", "Install it again, or run it in a checkout."
+                "this tensorsmith has lost its recipes",
+                "Install it again, or run it in a checkout.",
             )
         return cls(bundle.unpacked(BUNDLE, cache_dir() / "recipes"))
 

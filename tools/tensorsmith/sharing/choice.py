@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from tensorsmith.errors import Refused
 from tensorsmith.matrix import selection
@@ -27,9 +27,9 @@ def one_environment(matrix: Matrix, recipes: Sequence[str], request: Request) ->
         named = _agreeing(matrix, recipes, request)
         implied = _tensorflow_for(matrix, named, request)
         # An extension has no flavor, so --flavor is then meant for its TensorFlow.
-        has_flavor = any(build.flavor for build in named)
         held = {build: set(request.values) for build in named}
-        held |= {build: set() if has_flavor else {"flavor"} & set(request.values) for build in implied}
+        if "flavor" in request.values and not any(build.flavor for build in named):
+            held |= {build: {"flavor"} for build in implied}
         return Choice([*implied, *named], [], held)
     first = selection.select_line(matrix, request)[0]
     # One ABI serves every origin, so --origin says nothing of the extensions.
@@ -61,8 +61,9 @@ def _tensorflow_for(matrix: Matrix, named: Sequence[Build], request: Request) ->
     users = [build for build in named if TENSORFLOW in matrix.needs(build)]
     if not users or any(build.recipe == TENSORFLOW for build in named):
         return []
-    values = {axis: value for axis, value in request.values.items() if axis != "origin"}
+    values = dict(request.values)
+    values.pop("origin", None)
     values |= {axis: (value,) for b in named for axis in SHARED_AXES if (value := b[axis])}
     if any(build.flavor and matrix.device(build) == "cpu" for build in named):
         values.pop("flavor", None)
-    return selection.select(matrix, [TENSORFLOW], replace(request, values=values))
+    return selection.select(matrix, [TENSORFLOW], Request(values))

@@ -29,10 +29,12 @@ def stages(
     possible = [b for b in chosen if TENSORRT not in (b.recipe, *matrix.needs(b))]
     if possible != list(chosen):
         console.note("The workflow leaves out TensorRT and flavor cuda-trt, which need --archive.")
-    plan = selection.with_needs(matrix, possible)
+    # One at a time, as a job meets its needs without knowing what the other jobs select.
+    needed = dict.fromkeys(b for build in possible for b in selection.with_needs(matrix, [build]))
+    plan = sorted(needed, key=lambda build: list(matrix.recipes).index(build.recipe))
     depths: dict[str, int] = {}
     for build in plan:
-        after = (depths[needed] + 1 for needed in matrix.needs(build))
+        after = (depths[recipe] + 1 for recipe in matrix.needs(build))
         depths[build.recipe] = max([depths.get(build.recipe, 0), *after])
     found: list[list[Job]] = [[] for _ in set(depths.values())]
     for recipe, depth in depths.items():

@@ -4,13 +4,14 @@ from pathlib import Path
 
 MODULE = Path(__file__).with_name("mambabuild") / "conda_mambabuild.py"
 DIST_INFO = "tensorsmith_mambabuild-1.dist-info"
+METADATA = "Metadata-Version: 2.1\nName: tensorsmith-mambabuild\nVersion: 1\n"
 
 
 def install(prefix: Path) -> None:
     python = (prefix / "bin/python").resolve().name
     files = {
         MODULE.name: MODULE.read_text(),
-        f"{DIST_INFO}/METADATA": "Metadata-Version: 2.1\nName: tensorsmith-mambabuild\nVersion: 1\n",
+        f"{DIST_INFO}/METADATA": METADATA,
         f"{DIST_INFO}/entry_points.txt": f"[conda]\nmambabuild = {MODULE.stem}\n",
     }
     for name, text in files.items():

@@ -1,0 +1,131 @@
+"""`export`, with the real conda-smithy, conda-build and actionlint."""
+
+import os
+import re
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+from ruamel.yaml import YAML
+
+from sharing_support import built, make_tongs
+from support import ROOT, run, tensorsmith
+from tensorsmith.sharing import workflow
+
+slow = pytest.mark.slow
+TOOLCHAINS = [{"TENSORSMITH_TOOLCHAIN": name} for name in ("boa", "latest")]
+
+
+def smithy(*arguments, **options):
+    return tensorsmith("run", "conda", "smithy", *arguments, **options)
+
+
+def rerender(feedstock, pinning="pinning.yaml", env=None):
+    """The variants that conda-smithy gives a CI job each."""
+    run("git", "init", "--quiet", cwd=feedstock)
+    smithy("rerender", "--no-check-uptodate", "-e", pinning, cwd=feedstock, env=env)
+    assert (feedstock / ".github/workflows/conda-build.yml").exists()
+    return sorted(feedstock.glob(".ci_support/*.yaml"))
+
+
+@pytest.fixture(scope="module")
+def exported(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("export") / "our feedstocks"
+    tensorsmith("export", "--output", folder)
+    return folder
+
+
+@pytest.mark.parametrize("env", [TOOLCHAINS[0], pytest.param(TOOLCHAINS[1], marks=slow)])
+def test_conda_smithy_lints_every_feedstock(exported, env):
+    # cpu-level has no test: its packages hold no file, and each installs on one kind of CPU.
+    recipes = [path for path in exported.glob("*/recipe") if "cpu-level" not in path.parent.name]
+    assert len(recipes) == len(list(ROOT.glob("recipes/*/meta.yaml"))) - 1
+    said = smithy("recipe-lint", *recipes, env=env).stdout
+    assert len(re.findall("is in fine form|has some suggestions", said)) == len(recipes)
+
+
+@slow
+def test_actionlint_passes_the_workflow(exported, make_environment):
+    tools = make_environment("actionlint") / "bin"
+    shellcheck = Path(sys.executable).with_name("shellcheck")
+    result = run(tools / "actionlint", "-shellcheck", shellcheck, exported / workflow.FILE)
+    assert result.stdout == ""
+
+
+@slow
+def test_conda_smithy_rerenders_every_feedstock(exported):
+    for feedstock in exported.glob("*-feedstock"):
+        assert rerender(feedstock)
+
+
+@slow
+@pytest.mark.parametrize(
+    ("words", "own_pinning", "env", "expected"),
+    [
+        ("--tf 2.20,2.21 --python 3.9,3.10", True, TOOLCHAINS[0], "20:9 20:10 21:10"),
+        ("--tf 2.20,2.21 --python 3.9,3.10", True, TOOLCHAINS[1], "20:9 20:10 21:10"),
+        ("--tf 2.21 --python 3.10,3.12", False, TOOLCHAINS[0], "21:10 21:12"),
+    ],
+)
+def test_each_build_gets_a_ci_job(toolchain, tmp_path, words, own_pinning, env, expected):
+    tensorsmith("export", "tensorflow", *words.split(), "--output", tmp_path)
+    pinning = "pinning.yaml" if own_pinning else toolchain / "conda_build_config.yaml"
+    jobs = [YAML().load(path) for path in rerender(tmp_path / "tensorflow-feedstock", pinning, env)]
+    found = [f"{tf[2:4]}:{py[2:]}" for job in jobs for tf in job["tf"] for py in job["python"]]
+    assert sorted(found) == sorted(expected.split())
+
+
+@slow
+def test_a_feedstock_builds_with_the_project_gone(tmp_path):
+    project = make_tongs(tmp_path / "project")
+    tensorsmith("export", "--output", tmp_path, cwd=project)
+    shutil.rmtree(project)
+    feedstock = tmp_path / "tongs-feedstock"
+    (variant,) = rerender(feedstock)
+    folders = ("--croot", tmp_path / "root", "--output-folder", tmp_path / "out")
+    channels = ("--override-channels", "-c", "conda-forge")
+    command = ("conda", "build", "recipe", "-m", variant, *channels, *folders)
+    tensorsmith("run", *command, cwd=feedstock)
+    assert built(tmp_path / "out") == ["libtongs", "tongs"]
+
+
+@slow
+def test_the_workflow_s_scripts_build_and_publish(tmp_path):
+    """Each job runs in a folder of its own. Copying stands in for GitHub's own actions."""
+    project = shutil.copytree(ROOT / "tests/integration/forge", tmp_path / "project/recipes").parent
+    (project / "recipes/matrix.yaml").rename(project / "matrix.yaml")
+    for recipe in project.glob("recipes/*"):
+        (recipe / "shared").mkdir()
+        shutil.copy(ROOT / "recipes/_shared/this.j2", recipe / "shared")
+    tensorsmith("export", "--tf", "all", "--output", tmp_path / "export", cwd=project)
+    artifacts, published = tmp_path / "artifacts", tmp_path / "published"
+    artifacts.mkdir()
+    env = {"PATH": f"{ROOT}:{os.environ['PATH']}", "DESTINATION": published}
+
+    def run_job(steps, row):
+        work = shutil.copytree(project, tmp_path / "work")
+        for step in steps:
+            if "download-artifact" in step.get("uses", ""):
+                shutil.copytree(artifacts, work / step["with"]["path"], dirs_exist_ok=True)
+            elif "upload-artifact" in step.get("uses", ""):
+                new = work / step["with"]["path"]
+                assert not {p.name for p in new.glob("*/*")} & {
+                    p.name for p in artifacts.glob("*/*")
+                }
+                shutil.copytree(new, artifacts, dirs_exist_ok=True)
+            elif "run" in step and "pip install" not in step["run"]:
+                values = {key.upper(): value for key, value in row.items()}
+                run("bash", "-eo", "pipefail", "-c", step["run"], cwd=work, env=env | values)
+        shutil.rmtree(work)
+
+    jobs = YAML().load(tmp_path / "export" / workflow.FILE)["jobs"]
+    for job in jobs.values():
+        for row in job["strategy"]["matrix"]["include"] if "strategy" in job else [{}]:
+            run_job(job["steps"], row)
+    assert built(published) == sorted(["blade", "ingot", "ore"] * 2)
+
+    shutil.rmtree(artifacts)
+    artifacts.mkdir()
+    run_job(jobs["stage-2"]["steps"], jobs["stage-2"]["strategy"]["matrix"]["include"][0])
+    assert built(artifacts) == []

@@ -1,0 +1,202 @@
+"""What `env`, `export` and `init` decide and write, short of solving or building."""
+
+from itertools import product
+
+import pytest
+from ruamel.yaml import YAML
+
+from support import ROOT, edit, snapshot
+from tensorsmith import bundle
+from tensorsmith.errors import Refused
+from tensorsmith.matrix import selection
+from tensorsmith.project import Project
+from tensorsmith.recipes.outputs import rendered
+from tensorsmith.recipes.rerender import stale_files
+from tensorsmith.sharing import workflow
+from tensorsmith.sharing.address import channel_url, public
+from tensorsmith.sharing.choice import one_environment
+from tensorsmith.sharing.feedstock import write_feedstocks
+from tensorsmith.sharing.new_project import write_project
+from tensorsmith.sharing.writing import staged
+from tensorsmith.toolchain.lock import read_lock
+
+TF = "tensorflow-2.20.0-cpu-py311-wheel"
+ZENTF, TEXT = "zentf-2.20.0-py311-wheel", "tensorflow-text-2.20.0-py311-wheel"
+
+
+def parse(matrix, words):
+    """A selection as it is typed: the recipes, and the request."""
+    recipes, *options = f" {words}".split(" --")
+    typed = {axis: [value] for axis, value in map(str.split, options)}
+    return recipes.split(), selection.parse_request(matrix, typed)
+
+
+@pytest.mark.parametrize(
+    ("words", "expected"),
+    [
+        ("", [TF, ZENTF, TEXT]),
+        ("zentf", [TF, ZENTF]),
+        ("zentf --flavor cuda", ["tensorflow-2.20.0-cuda-py311-wheel", ZENTF]),
+        ("--origin source", ["tensorflow-2.20.0-cpu-py311-source", ZENTF, TEXT]),
+        ("tfcompile --flavor avx2", [TF, "tfcompile-2.20.0-avx2-wheel"]),
+        (
+            "tensorflow tensorflow-io",
+            ["tensorflow-2.16.2-cpu-py311-wheel", "tensorflow-io-2.16.2-py311-wheel"],
+        ),
+    ],
+)
+def test_an_environment_has_one_line_and_its_tensorflow(matrix, words, expected):
+    assert list(map(str, one_environment(matrix, *parse(matrix, words)).builds)) == expected
+
+
+@pytest.mark.parametrize(
+    ("words", "reason"),
+    [
+        ("--python 3.11,3.12", "one --python"),
+        ("--flavor all", "one --flavor"),
+        ("zentf tensorflow-io", "do not fit in one environment"),
+        ("zentf --tf 2.16.2", "compiled against TensorFlow 2.20"),
+    ],
+)
+def test_what_cannot_share_an_environment_is_refused(matrix, words, reason):
+    with pytest.raises(Refused, match=reason):
+        one_environment(matrix, *parse(matrix, words))
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "https://me:p%40ss@example.org/lab",
+        "https://me:p@ss@example.org/lab/",
+        "https://example.org/t/ab-12.c/lab",
+        "https://example.org/lab/index.html",
+    ],
+)
+def test_a_shared_address_has_no_credentials(url):
+    assert public(channel_url(url)) == "https://example.org/lab"
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "s3://me:hunter2@bucket/lab",
+        "https://example.org/lab?key=hunter2",
+        "https://me:hunter2/x@example.org/lab",
+        "https://[hunter2/lab",
+    ],
+)
+def test_a_refused_address_is_not_repeated(url):
+    with pytest.raises(Refused) as refusal:
+        channel_url(url)
+    assert "hunter2" not in refusal.value.cause + refusal.value.remedy
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "--tf all --flavor all --python 3.10,3.12",
+        "zentf tensorflow-io --python 3.11,3.12",
+        "tensorflow tensorflow-text --flavor cuda,avx2",
+    ],
+)
+def test_the_workflow_makes_each_build_once_and_after_its_needs(matrix, words):
+    recipes, request = parse(matrix, words)
+    chosen = selection.select(matrix, recipes, request)
+    done = []
+    for stage in workflow.stages(matrix, chosen, request, shards=3):
+        earlier = set(done)
+        for job in stage:
+            selected = selection.select(matrix, *parse(matrix, job.selection))
+            own = selection.shard(matrix, selected, *map(int, job.shard.split("/")))
+            assert own
+            assert set(selection.with_needs(matrix, own)) - set(own) <= earlier
+            done += own
+    assert len(done) == len(set(done))
+    assert {b for b in chosen if b.recipe != "tensorrt" and b.flavor != "cuda-trt"} <= set(done)
+
+
+def export(matrix, words, folder, force=False, org=None):
+    builds = selection.select(matrix, *parse(matrix, words))
+    with staged(folder, force) as stage:
+        write_feedstocks(Project(ROOT), builds, org, stage)
+    return builds
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "tensorflow --tf all --flavor all --python all --origin all",
+        "tensorflow --flavor cpu,avx2 --python 3.11,3.12",
+        "tfcompile --tf all --flavor all",
+    ],
+)
+def test_a_feedstock_stands_alone_with_just_the_builds_that_exist(matrix, tmp_path, words):
+    builds = export(matrix, words, tmp_path)
+    (recipe,) = tmp_path.glob("*-feedstock/recipe")
+    assert not [path for path in recipe.rglob("*") if path.is_symlink()]
+    config = YAML(typ="base").load(recipe / "conda_build_config.yaml")
+    (zipped,) = config["zip_keys"]
+    rows = zip(*(config[key] for key in zipped), strict=True)
+    rows = [dict(zip(zipped, row, strict=True)) for row in rows]
+    if "python" in config and "python" not in zipped:
+        rows = [row | {"python": python} for row, python in product(rows, config["python"])]
+    assert len(rows) == len(builds)
+    assert all(build.variant in rows for build in builds)
+
+
+def test_a_feedstock_builds_what_its_recipe_does(matrix, tmp_path):
+    (build,) = export(matrix, "tensorrt", tmp_path, org="our-lab")
+    feedstock = tmp_path / "tensorrt-feedstock"
+    ours, theirs = (
+        rendered(folder, build.variant)[0]
+        for folder in (ROOT / "recipes/tensorrt", feedstock / "recipe")
+    )
+    assert ours["build"].pop("string") != theirs["build"].pop("string")  # meta.yaml differs
+    assert ours == theirs
+    assert YAML().load(feedstock / "conda-forge.yml")["github_actions"]["upload_packages"] is False
+
+
+def test_an_export_replaces_an_edit_only_by_force(matrix, tmp_path):
+    export(matrix, "zentf", tmp_path)
+    export(matrix, "zentf", tmp_path)
+    (tmp_path / "zentf-feedstock/NOTES").write_text("ours")
+    exported = snapshot(tmp_path)
+    edit(tmp_path / "zentf-feedstock/recipe/build.sh", "set -", "set -x -")
+    edited = snapshot(tmp_path)
+    with pytest.raises(Refused, match="zentf-feedstock/recipe"):
+        export(matrix, "zentf tensorrt", tmp_path)
+    assert snapshot(tmp_path) == edited
+    export(matrix, "zentf", tmp_path, force=True)
+    assert snapshot(tmp_path) == exported
+
+
+def test_init_links_the_shared_files_as_the_checkout_does(tmp_path):
+    def links(root):
+        found = (path for path in root.glob("recipes/**/*") if path.is_symlink())
+        return {p.relative_to(root): p.resolve().relative_to(root.resolve()) for p in found}
+
+    (tmp_path / ".gitignore").write_text("mine\n")
+    write_project(Project(ROOT), tmp_path)
+    assert links(tmp_path) == links(ROOT) != {}
+    assert not stale_files(Project(tmp_path))
+    assert (tmp_path / ".gitignore").read_text() == "mine\n"
+    with pytest.raises(Refused, match="already has matrix"):
+        write_project(Project(ROOT), tmp_path)
+
+
+def test_a_copy_of_a_read_only_script_is_writable_and_executable(tmp_path):
+    (tmp_path / "script").touch(0o555)
+    bundle.copy_file(tmp_path / "script", tmp_path / "copy")
+    assert (tmp_path / "copy").stat().st_mode & 0o700 == 0o700
+
+
+def test_the_toolchain_is_chosen_by_a_variable(monkeypatch):
+    def versions(name):
+        monkeypatch.setenv("TENSORSMITH_TOOLCHAIN", name)
+        return {entry.name: entry.version for entry in read_lock()}
+
+    assert "boa" in versions("")
+    assert "boa" not in versions("Latest")
+    assert versions("latest")["conda-build"] >= "26"
+    with pytest.raises(Refused, match="unknown toolchain"):
+        versions("../boa")
