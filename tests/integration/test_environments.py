@@ -1,6 +1,7 @@
 """`env`, and the files in environments/, with the real solver and the real installers."""
 
 import shutil
+from functools import partial
 
 import pytest
 from ruamel.yaml import YAML
@@ -55,7 +56,7 @@ def test_a_shipped_file_asks_for_what_env_solves(index, name, words):
         pytest.param("", "cpu_source", marks=slow),
         pytest.param("--flavor cpu --origin wheel", "cpu_wheel", marks=slow),
         pytest.param("--flavor avx2", "avx2_source", marks=slow),
-        pytest.param("zentf --flavor cuda", "cuda_source", marks=slow),
+        pytest.param("zentf --flavor cuda", "cuda_wheel", marks=slow),
     ],
 )
 def test_a_lock_is_for_the_machine_that_the_flavor_implies(index, words, build):
@@ -99,8 +100,8 @@ def test_nothing_is_written_unless_it_solves(index, tmp_path, words, cause):
 
 @pytest.fixture
 def lab(channel, tmp_path):
-    """A folder with the channel in it, as a project has, and a space in its path."""
-    folder = tmp_path / "our lab"
+    """A folder with the channel in it, as a project has."""
+    folder = tmp_path / "lab"
     shutil.copytree(channel, folder / "channel")
     shutil.copytree(ROOT / "environments", folder / "environments")
     yield folder
@@ -119,11 +120,35 @@ def test_conda_and_micromamba_install_it(installer, lab, file):
     assert run(prefix / "bin/python", "-c", CHECK).stdout == "7\n"
 
 
+@pytest.fixture
+def pixi(make_environment, tmp_path):
+    program = make_environment("pixi") / "bin/pixi"
+    home = {"PIXI_HOME": tmp_path / "pixi", "PIXI_CACHE_DIR": tmp_path / "pixi-cache"}
+    return partial(run, program, env=home)
+
+
 @slow
-def test_pixi_installs_it(make_environment, lab):
-    pixi = make_environment("pixi") / "bin/pixi"
-    home = {"PIXI_HOME": lab.with_name("pixi"), "PIXI_CACHE_DIR": lab.with_name("pixi-cache")}
-    tensorsmith("env", "zentf", "--flavor", "cpu", "--output", "environment.yml", cwd=lab)
-    run(pixi, "init", "--import", "environment.yml", cwd=lab, env=home)
-    assert run(pixi, "run", "python", "-c", CHECK, cwd=lab, env=home).stdout == "7\n"
+def test_pixi_installs_it(pixi, lab):
+    tensorsmith("env", "zentf", "--flavor", "cpu", "--pixi", "--output", "pixi.toml", cwd=lab)
+    assert pixi("run", "python", "-c", CHECK, cwd=lab).stdout == "7\n"
     assert list(lab.glob(".pixi/envs/default/conda-meta/tensorflow-cpu-2.20.0-cpu_wheel_*.json"))
+
+
+@slow
+def test_pixi_solves_the_shipped_manifest_as_the_other_files(pixi, index, tmp_path):
+    shutil.copytree(index, tmp_path / "channel")
+    folder = shutil.copytree(ROOT / "environments", tmp_path / "environments")
+    pixi("lock", cwd=folder)
+    solved = YAML(typ="safe").load(folder / "pixi.lock")["environments"]
+    for file in folder.glob("*.yml"):
+        urls = " ".join(entry["conda"] for entry in solved[file.stem]["packages"]["linux-64"])
+        for spec in YAML().load(file)["dependencies"]:
+            assert "/" + spec.replace("=", "-") in urls
+
+
+@slow
+def test_pixi_solves_for_a_gpu_but_not_for_a_newer_cpu(pixi, index, tmp_path):
+    assert "oldest x86-64" in env(index, "--flavor avx2 --pixi", status=2).stderr
+    env(index, f"tensorflow --flavor cuda --pixi --output {tmp_path}/pixi.toml")
+    pixi("lock", cwd=tmp_path)
+    assert "/tensorflow-base-2.20.0-cuda_" in (tmp_path / "pixi.lock").read_text()

@@ -32,6 +32,7 @@ def env(
     lock: Annotated[
         bool, typer.Option("--lock", help="List the exact file of each package.")
     ] = False,
+    pixi: Annotated[bool, typer.Option("--pixi", help="Print a pixi.toml.")] = False,
     glibc: Annotated[
         str, typer.Option(metavar="VERSION", help="The oldest glibc that it must run on.")
     ] = "2.28",
@@ -49,16 +50,26 @@ def env(
     url = channel_url(channel)
     if not re.fullmatch(r"2\.[0-9]{2}", glibc):
         raise Refused(f"--glibc {glibc!r} is not valid", "Write a version such as 2.17.")
+    if lock and pixi:
+        raise Refused("pixi keeps a lock of its own", "Leave --lock or --pixi out.")
+    if pixi and (special := list(filter(project.matrix.cpu_level, choice.builds))):
+        raise Refused(
+            f"pixi solves for the oldest x86-64 CPU, and {special[0]} needs a later one",
+            "Install it with conda or micromamba, or take a build from upstream's wheel.",
+        )
     if output:
         check_file(output := output.expanduser())
     if request.values:
         for text in selection.notes(project.matrix, choice.builds, request, recipes or []):
             console.note(text)
 
+    from tensorsmith.sharing import formats
     from tensorsmith.sharing.environment import solve
 
     environment = solve(project, choice, url, glibc)
-    text = environment.as_lock() if lock else environment.as_yaml()
+    text = (formats.explicit if lock else formats.pixi if pixi else formats.conda)(environment)
+    if url.startswith("file:") and "%20" in url and not (lock or pixi):
+        console.note("micromamba cannot read a channel whose path has a space; give it a --lock.")
     if output:
         write_file(output, text)
         print(f"Wrote {output}")

@@ -1,6 +1,5 @@
-"""Solves one environment against a channel, and writes it down for conda, micromamba and pixi."""
+"""Solves one environment against a channel, for the machine that it is meant for."""
 
-import json
 import shlex
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -20,37 +19,38 @@ DRIVER = "12"  # the CUDA major that the packages ask of NVIDIA's driver
 
 
 @dataclass(frozen=True)
+class Machine:
+    """The least that runs an environment."""
+
+    glibc: str
+    cpu: str
+    device: str
+
+    @classmethod
+    def running(cls, matrix: Matrix, builds: Collection[Build], glibc: str) -> "Machine":
+        level = max(matrix.cpu_level(build) or 1 for build in builds)
+        gpus = (device for build in builds if (device := matrix.device(build)) != "cpu")
+        return cls(glibc, f"x86_64_v{level}" if level > 1 else "x86_64", next(gpus, "cpu"))
+
+    @property
+    def virtual_packages(self) -> dict[str, tuple[str, str]]:
+        own = {"__glibc": (self.glibc, "0"), "__archspec": ("1", self.cpu)}
+        driver = {"__cuda": (DRIVER, "0")} if self.device == "cuda" else {}
+        return conda_forge.NO_DRIVER | own | driver
+
+    def __str__(self) -> str:
+        gpu = {"cuda": f", and a driver for CUDA {DRIVER}", "rocm": ", and ROCm"}
+        cpu = self.cpu.replace("_", "-")
+        return f"Linux on {cpu} with glibc {self.glibc} or later{gpu.get(self.device, '')}"
+
+
+@dataclass(frozen=True)
 class Environment:
     name: str
-    channel: str
-    specs: list[str]
-    machine: str  # in words
+    channels: list[str]
+    specs: list[str]  # NAME=VERSION or NAME=VERSION=BUILD
+    machine: Machine
     records: list[rattler.RepoDataRecord]
-
-    def as_yaml(self) -> str:
-        channels = [public(self.channel), public(conda_forge.location())]
-        return _lines(
-            f"# For {self.machine}.",
-            f"name: {self.name}",
-            "channels:",
-            *(f"  - {json.dumps(c) if '/' in c else c}" for c in (*channels, "nodefaults")),
-            "dependencies:",
-            *(f"  - {spec}" for spec in self.specs),
-        )
-
-    def as_lock(self) -> str:
-        """conda's own format, with each package after those that it needs."""
-        urls = {record.name.normalized: public(record.url) for record in self.records}
-        return _lines(
-            f"# {' '.join(self.specs)}",
-            f"# For {self.machine}. Install with: conda create --name {self.name} --file FILE",
-            "# platform: linux-64",
-            "@EXPLICIT",
-            *(
-                f"{urls[record.name.normalized]}#{(record.sha256 or record.md5 or b'').hex()}"
-                for record in rattler.PackageRecord.sort_topologically(list(self.records))
-            ),
-        )
 
 
 def solve(project: Project, choice: Choice, url: str, glibc: str) -> Environment:
@@ -67,19 +67,21 @@ def solve(project: Project, choice: Choice, url: str, glibc: str) -> Environment
             raise Failed(f"the channel has no {lacking[0]}", _how_to_build([build]))
     python = [f"python={build.python}" for build in wanted if build.python][:1]
     specs = python + [spec for specs in wanted.values() for spec in specs]
-    machine, in_words = _machine(project.matrix, list(wanted), glibc)
+    machine = Machine.running(project.matrix, wanted, glibc)
     try:
-        records = conda_forge.solve([rattler.MatchSpec(s) for s in specs], [url], machine)
+        parsed = [rattler.MatchSpec(spec) for spec in specs]
+        records = conda_forge.solve(parsed, [url], machine.virtual_packages)
     except conda_forge.Unsolvable as error:
         raise Failed(
-            f"for {in_words}, {error.cause.rstrip()}",
+            f"for {machine}, {error.cause.rstrip()}",
             f"{_how_to_build(list(wanted))}\nIf glibc is the cause, give a newer --glibc.",
         ) from None
-    if any(public(address) != address for address in (url, conda_forge.location())):
-        console.note("The credentials are left out. Those who install can put theirs in ~/.netrc.")
+    private = [url, conda_forge.location()]
+    if (channels := list(map(public, private))) != private:
+        console.note("The credentials are left out. Those who install must bring their own.")
     lead = choice.builds[0]
     name = "-".join(filter(None, (lead.recipe, lead.tf, lead.flavor)))
-    return Environment(name, url, specs, in_words, records)
+    return Environment(name, channels, specs, machine, records)
 
 
 def _specs(project: Project, build: Build, held: Collection[Axis]) -> Iterator[str]:
@@ -104,27 +106,9 @@ def _spec(package: Package, pattern: str = "") -> str:
     return "=".join(filter(None, (package.name, package.version, pattern)))
 
 
-def _machine(
-    matrix: Matrix, builds: Sequence[Build], glibc: str
-) -> tuple[dict[str, tuple[str, str]], str]:
-    """The least machine that runs these builds, whatever this one is, and the same in words."""
-    level = max(matrix.cpu_level(build) or 1 for build in builds)
-    devices = {matrix.device(build) for build in builds}
-    cpu = f"x86_64_v{level}" if level > 1 else "x86_64"
-    machine = conda_forge.NO_DRIVER | {"__glibc": (glibc, "0"), "__archspec": ("1", cpu)}
-    words = f"Linux on {cpu.replace('_', '-')} with glibc {glibc} or later"
-    if "cuda" in devices:
-        return machine | {"__cuda": (DRIVER, "0")}, f"{words}, and a driver for CUDA {DRIVER}"
-    return machine, f"{words}, and ROCm" if "rocm" in devices else words
-
-
 def _how_to_build(builds: Sequence[Build]) -> str:
     commands = (
         shlex.join([b.recipe, *(w for a, value in b.variant.items() for w in (f"--{a}", value))])
         for b in builds
     )
     return "\n  tensorsmith build ".join(["The channel needs what this makes:", *commands])
-
-
-def _lines(*lines: str) -> str:
-    return "".join(f"{line}\n" for line in lines)

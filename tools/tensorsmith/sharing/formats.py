@@ -1,0 +1,63 @@
+"""A solved environment, written down for each installer. A JSON string is also YAML and TOML."""
+
+import json
+
+import rattler
+
+from tensorsmith.sharing.address import public
+from tensorsmith.sharing.environment import DRIVER, Environment
+
+
+def conda(environment: Environment) -> str:
+    channels = (*environment.channels, "nodefaults")
+    return _lines(
+        f"# For {environment.machine}.",
+        f"name: {environment.name}",
+        "channels:",
+        *(f"  - {json.dumps(channel) if '/' in channel else channel}" for channel in channels),
+        "dependencies:",
+        *(f"  - {spec}" for spec in environment.specs),
+    )
+
+
+def explicit(environment: Environment) -> str:
+    """conda's own lock, with each package after those that it needs."""
+    urls = {record.name.normalized: public(record.url) for record in environment.records}
+    return _lines(
+        f"# {' '.join(environment.specs)}",
+        f"# For {environment.machine}.",
+        f"# Install with: conda create --name {environment.name} --file FILE",
+        "# platform: linux-64",
+        "@EXPLICIT",
+        *(
+            f"{urls[record.name.normalized]}#{(record.sha256 or record.md5 or b'').hex()}"
+            for record in rattler.PackageRecord.sort_topologically(list(environment.records))
+        ),
+    )
+
+
+def pixi(environment: Environment) -> str:
+    """pixi would import an environment.yml's `nodefaults` as a channel, and asks for no GPU."""
+    machine = environment.machine
+    return _lines(
+        f"# For {machine}.",
+        "[workspace]",
+        f"name = {json.dumps(environment.name)}",
+        f"channels = {json.dumps(environment.channels)}",
+        'platforms = ["linux-64"]',
+        "\n[system-requirements]",
+        f'libc = "{machine.glibc}"',
+        *([f'cuda = "{DRIVER}"'] if machine.device == "cuda" else []),
+        "\n[dependencies]",
+        *(_pixi_dependency(*spec.split("=")) for spec in environment.specs),
+    )
+
+
+def _pixi_dependency(name: str, version: str, build: str | None = None) -> str:
+    if build:
+        return f'{name} = {{ version = "{version}.*", build = "{build}" }}'
+    return f'{name} = "{version}.*"'
+
+
+def _lines(*lines: str) -> str:
+    return "".join(f"{line}\n" for line in lines)
