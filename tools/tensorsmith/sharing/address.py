@@ -5,12 +5,13 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from tensorsmith.errors import Refused
+from tensorsmith.sharing.writing import at_home
 
 
 def channel_url(typed: str) -> str:
     """Of a folder or a web address. Messages do not repeat an address, which can hold a secret."""
     if "://" not in typed:
-        return _folder_url(Path(typed).expanduser())
+        return _folder_url(at_home(typed))
     try:
         parts = urlsplit(typed.strip())
         is_web = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0

@@ -15,7 +15,13 @@ from tensorsmith.project import Project
 from tensorsmith.recipes.rerender import rerender
 from tensorsmith.sharing.address import channel_url
 from tensorsmith.sharing.choice import one_environment
-from tensorsmith.sharing.writing import check_file, write_file
+from tensorsmith.sharing.writing import (
+    at_home,
+    check_file,
+    check_outside_recipes,
+    staged,
+    write_file,
+)
 
 MAX_SHARDS = 32
 
@@ -58,7 +64,7 @@ def env(
             "Install it with conda or micromamba, or take a build from upstream's wheel.",
         )
     if output:
-        check_file(output := output.expanduser())
+        check_file(output := at_home(output))
     if request.values:
         for text in selection.notes(project.matrix, choice.builds, request, recipes or []):
             console.note(text)
@@ -107,14 +113,14 @@ def export(
         raise Refused(f"--org {org!r} is not valid", "Use letters, digits and hyphens.")
     if org and org.lower() == "conda-forge":
         raise Refused("these recipes package wheels, which conda-forge does not", "Name your own.")
+    check_outside_recipes(output := at_home(output), project)
 
     from tensorsmith.sharing import workflow
     from tensorsmith.sharing.feedstock import write_feedstocks
-    from tensorsmith.sharing.writing import staged
 
     stages = workflow.stages(matrix, chosen, request, shards)
     rerender(project)
-    with staged(output.expanduser(), force) as stage:
+    with staged(output, force) as stage:
         write_feedstocks(project, selection.with_needs(matrix, chosen), org, stage)
         if stages:
             stage.path(workflow.FILE).write_text(workflow.text(stages))
@@ -125,7 +131,7 @@ def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
     """Copy the recipes and matrix.yaml into a folder, to edit and build them there."""
     from tensorsmith.sharing.new_project import write_project
 
-    write_project(Project.shipped(), folder := folder.expanduser())
+    write_project(Project.shipped(), folder := at_home(folder))
     print(f"Wrote {folder}. Build it with:\n  cd {shlex.quote(str(folder))}\n  tensorsmith build")
 
 

@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 from tensorsmith import bundle
 from tensorsmith.errors import Refused
 from tensorsmith.project import Project
-from tensorsmith.sharing.writing import check_folder
+from tensorsmith.sharing.writing import check_folder, check_outside_recipes
 
 IGNORED = "/channel/\n__pycache__/\n"
 
@@ -17,8 +17,7 @@ def write_project(source: Project, folder: Path) -> None:
     own = [name for name in bundle.PARTS if not name.startswith(".")]
     if taken := [name for name in own if (folder / name).exists() or (folder / name).is_symlink()]:
         raise Refused(f"{folder} already has {', '.join(taken)}", "Give a new or empty folder.")
-    if folder.resolve().is_relative_to(source.root / "recipes"):
-        raise Refused(f"{folder} is among the recipes to copy", "Give a folder elsewhere.")
+    check_outside_recipes(folder, source)
     folder.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=folder, prefix=".") as scratch:
         bundle.copy_collection(source.root, Path(scratch))

@@ -9,6 +9,12 @@ from tempfile import TemporaryDirectory
 
 from tensorsmith.bundle import files_in
 from tensorsmith.errors import Refused
+from tensorsmith.project import Project
+
+
+def at_home(path: Path | str) -> Path:
+    """As a shell would: an unknown ~name stays as it is, where pathlib would raise."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 def check_file(path: Path) -> None:
@@ -20,6 +26,11 @@ def check_folder(path: Path) -> None:
     nearest = next(p for p in (path, *path.absolute().parents) if os.path.lexists(p))
     if not nearest.is_dir():
         raise Refused(f"{nearest} is not a folder", "Give a folder, or a new path.")
+
+
+def check_outside_recipes(path: Path, project: Project) -> None:
+    if path.resolve().is_relative_to((project.root / "recipes").resolve()):
+        raise Refused(f"{path} is among the recipes to copy", "Give a folder elsewhere.")
 
 
 def write_file(path: Path, text: str) -> None:
