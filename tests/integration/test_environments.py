@@ -9,7 +9,7 @@ from ruamel.yaml import YAML
 from index_support import write_index
 from sharing_support import PASSWORD, TOKEN, USER, private_server
 from support import ROOT, run, tensorsmith
-from tensorsmith.project import Project
+from tensorsmith.project import Project, cache_dir
 
 CHECK = "import tensorflow as tf; print(int(tf.reduce_sum(tf.ones(7))))"
 slow = pytest.mark.slow
@@ -80,6 +80,9 @@ def test_a_private_channel_is_read_and_its_credentials_are_left_out(index, addre
     assert "401" in refused.stderr
     said = result.stdout + result.stderr + refused.stderr
     assert PASSWORD not in said and TOKEN not in said
+    for note in cache_dir().glob("rattler/*/*.info.json"):
+        if server in note.read_text():
+            assert not note.parent.stat().st_mode & 0o077
 
 
 @slow

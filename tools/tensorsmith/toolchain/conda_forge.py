@@ -93,7 +93,12 @@ def install(records: list[rattler.RepoDataRecord], prefix: Path) -> None:
 def new_gateway(*fresh: str) -> rattler.Gateway:
     """A `fresh` channel is read anew, as it may have been published a moment ago."""
     config = {url: rattler.SourceConfig(cache_action="no-cache") for url in fresh}
-    return rattler.Gateway(cache_dir() / "rattler" / "repodata", per_channel_config=config)
+    cache = cache_dir() / "rattler" / "repodata"
+    # rattler keeps each URL beside its index, with any password.
+    if any(redact(url) != url for url in (*fresh, location())):
+        cache = cache.with_name(f"private-{os.getuid()}")
+        cache.mkdir(0o700, parents=True, exist_ok=True)
+    return rattler.Gateway(cache, per_channel_config=config)
 
 
 @atexit.register
