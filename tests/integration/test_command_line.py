@@ -80,9 +80,10 @@ def test_a_recipe_refuses_an_impossible_variant_by_itself():
 
 
 @pytest.mark.slow
-def test_conda_build_renders_every_build_under_the_name_that_the_tool_expects():
+@pytest.mark.parametrize("origin", ["source", "wheel"])
+def test_conda_build_renders_every_build_under_the_name_that_the_tool_expects(origin):
     project = Project(ROOT)
-    builds = [build for builds in project.matrix.builds.values() for build in builds]
+    builds = [b for builds in project.matrix.builds.values() for b in builds if b.origin == origin]
     script = Path(__file__).with_name("programs") / "render.py"
     asked = [(f"recipes/{build.recipe}", build.variant) for build in builds]
     rendered = tensorsmith("run", "python", script, json.dumps(asked)).stdout.splitlines()[-1]
