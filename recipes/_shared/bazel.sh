@@ -21,6 +21,8 @@ remote_faults=(32 34 39)
 
 bazel_configure() {
   step "configuring Bazel"
+  # For the record of inputs: conda-build keeps only each output's own environments.
+  echo "Built with: $(find "${BUILD_PREFIX:?}/conda-meta" "${PREFIX:?}/conda-meta" -name '*.json' -printf '%f ')"
   mkdir -p "${bazel_state}"
   chmod 700 "${bazel_state}"
   exec {bazel_lock}>"${bazel_state}.lock"

@@ -38,6 +38,9 @@ def test_matrix_json_has_the_contracted_fields():
             "is cut off or damaged, or is no wheel",
         ),
         (["build", "tensorrt", "--archive", "matrix.yaml"], "is cut off, or is no .tar.gz file"),
+        (["build", "--tf=2.20", "--flavor=cuda-trt", "--archive=matrix.yaml"], "dropped TensorRT"),
+        (["build", "tensorflow", "--patch", "~nobody9.patch"], "which is no file"),
+        (["build", "--fetch-only"], "is for source builds"),
         (["preflight", "--tf", "2.21", "--python", "3.9"], "supports Python 3.10,"),
         (["preflight", "--origin", "wheel"], "for source builds only"),
         (["build", "--channel", "matrix.yaml/x"], "matrix.yaml is a file"),
@@ -50,6 +53,28 @@ def test_a_refusal_exits_2_and_writes_nothing(tmp_path, arguments, expected):
     assert expected in result.stderr
     assert result.stdout == ""
     assert not (tmp_path / "channel").exists()
+
+
+def planned(*arguments, **options):
+    listing = tensorsmith("build", "--dry-run", *arguments, **options).stdout
+    return [line.split()[0] for line in listing.splitlines() if "to build" in line]
+
+
+def test_a_plan_skips_tensorrt_and_gives_a_fetching_extension_its_tensorflow(tmp_path):
+    channel = ["--channel", tmp_path]
+    assert "tensorflow-2.20.0-cpu-py311-wheel" in planned("all", "--flavor=cpu", *channel)
+    assert planned("tensorflow,zentf", "--origin=source", "--fetch-only", *channel) == [
+        "tensorflow-2.20.0-cpu-py311-source",
+        "tensorflow-2.20.0-cpu-py311-wheel",
+        "zentf-2.20.0-py311-source",
+    ]
+
+
+def test_a_channel_inside_the_users_tree_is_refused(tmp_path):
+    (tmp_path / "WORKSPACE").touch()
+    result = tensorsmith("build", "tensorflow", "--source", ".", cwd=tmp_path, status=2)
+    assert "Give --channel a folder outside it" in result.stderr
+    assert [path.name for path in tmp_path.iterdir()] == ["WORKSPACE"]
 
 
 def test_rerender_writes_what_changed_once(tmp_path):

@@ -234,6 +234,13 @@ def test_the_tool_builds_a_patched_checkout_that_it_fetched_ahead(stage, tmp_pat
     forget_packages(path.stem for path in stage.root.glob("channel/*/*.conda"))
     assert snapshot(tree) == before
 
+    (bill,) = stage.root.glob("channel/linux-64/tensorflow-base-*.cdx.json")
+    bom = json.loads(bill.read_text())
+    assert {"bazel", "lld"} < {tool["name"] for tool in bom["metadata"]["tools"]["components"]}
+    assert {tree.name, "my_fix.patch"} < {part["name"] for part in bom["components"]}
+    audit = tensorsmith("audit", "--json", cwd=stage.root, status=None)
+    assert json.loads(audit.stdout)["findings"] == []
+
     (wheel,) = stage.root.glob("channel/wheels/*/*.whl")
     run("sha256sum", "--check", "--strict", "SHA256SUMS", cwd=wheel.parents[1])
     assert (

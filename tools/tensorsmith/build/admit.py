@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from tensorsmith.audit.libraries import check_libraries
@@ -12,9 +12,10 @@ from tensorsmith.errors import Failed
 from tensorsmith.matrix.model import Matrix
 from tensorsmith.project import cache_dir
 from tensorsmith.provenance.bom import bill_of_materials
-from tensorsmith.provenance.inputs import OWN_INPUTS, record_of
+from tensorsmith.provenance.inputs import OWN_INPUTS, Record, record_of
 from tensorsmith.provenance.seal import seal
 from tensorsmith.toolchain import conda_forge
+from tensorsmith.toolchain.lock import lock_file
 
 
 def admit(
@@ -22,7 +23,7 @@ def admit(
     matrix: Matrix,
     channels: Sequence[Path],
     channel: Channel,
-    toolchain_lock: Path,
+    log: Iterable[str],
     enter: Callable[[str], None],
 ) -> None:
     """`channels` are those to solve with: first the staging one, in a folder free to work in."""
@@ -41,7 +42,7 @@ def admit(
 
     enter("recording its inputs")
     files = [staged[str(package)] for package in job.packages]
-    sealed = _seal_all(job, files, toolchain_lock, work / "sealed")
+    sealed = _seal_all(job, files, record_of(job.view, lock_file(), log), work / "sealed")
 
     enter("adding to the channel")
     kept = cache_dir() / "built-wheels" / str(build)  # where source.sh leaves them
@@ -51,12 +52,11 @@ def admit(
     shutil.rmtree(kept, ignore_errors=True)
 
 
-def _seal_all(job: Job, files: Sequence[Path], toolchain_lock: Path, folder: Path) -> list[Path]:
+def _seal_all(job: Job, files: Sequence[Path], inputs: Record, folder: Path) -> list[Path]:
     options = job.view.options
-    inputs = record_of(job.view, toolchain_lock)
     additions = {
         "info/tensorsmith/inputs.json": json.dumps(inputs, indent=2).encode(),
-        "info/tensorsmith/toolchain.lock": toolchain_lock.read_bytes(),
+        "info/tensorsmith/toolchain.lock": lock_file().read_bytes(),
     }
     own = (Path(options[key]) for key in OWN_INPUTS if key in options)
     private = [job.view.recipe_dir, job.view.recipe_dir.resolve(), *own, *job.view.patches]

@@ -19,6 +19,7 @@ from tensorsmith.build.remote import write_bazelrc
 from tensorsmith.build.schedule import run_jobs
 from tensorsmith.channel.folder import Channel
 from tensorsmith.errors import Failed, failure_of
+from tensorsmith.inputs.files import tree_checksum
 from tensorsmith.matrix.model import Build
 from tensorsmith.matrix.selection import needs_within
 from tensorsmith.project import Project, cache_dir
@@ -27,7 +28,6 @@ from tensorsmith.recipes.pins import wheel_pins
 from tensorsmith.recipes.view import RecipeView
 from tensorsmith.toolchain import conda_forge
 from tensorsmith.toolchain.environment import Toolchain
-from tensorsmith.toolchain.lock import lock_file
 
 # The step with which source.sh ends a build that only fetches.
 ALL_FETCHED = "all is fetched, so the build stops here"
@@ -60,7 +60,9 @@ class Builder:
     def build_all(self, jobs: Sequence[Job], at_once: int, keep_going: bool) -> list[Result]:
         self.channel.repair_index()
         missing = [job for job in jobs if not job.is_done]
-        needs = {j.build: needs_within(self.plan.matrix, j.build, self.plan.builds) for j in jobs}
+        matrix = self.plan.matrix
+        made = [b for b in self.plan.builds if not (self.fetch_only and matrix.source(b))]
+        needs = {job.build: needs_within(matrix, job.build, made) for job in jobs}
         positions = itertools.count(1)
 
         def forget(but: Sequence[Build] = ()) -> None:
@@ -95,15 +97,20 @@ class Builder:
                 failure = error if isinstance(error, Failed) else failure_of(error)
                 with suppress(OSError), path.open("a", encoding="utf-8") as log:
                     print(f"Failed while {progress.phase}: {failure.cause}", file=log)
+                outcome = f"No package of it entered the channel. The log: {path}"
                 failure = Failed(
                     f"{job.build} failed while {progress.phase}: {failure.cause}",
-                    f"{failure.remedy}\nNothing of it entered the channel. The log: {path}".strip(),
+                    f"{failure.remedy}\n{outcome}".strip(),
                 )
                 return job.result("failed", progress.seconds, failure)
         return job.result(status, progress.seconds)
 
     def _build(self, job: Job, place: Workplace, log: TextIO, progress: BuildProgress) -> Status:
         build, matrix, work = job.build, self.plan.matrix, place.folder
+        if tree := job.view.options.get("source_dir"):
+            progress.enter("reading your tree")  # hours may have passed since it named the build
+            if tree_checksum(Path(tree)) != job.view.options["checksum"]:
+                raise Failed(f"{tree} has changed since this run began", "Build again.")
         progress.enter("setting up the toolchain")
         toolchain = Toolchain.ready()
         environment = toolchain.environment | place.slot.environment | {"PYTHONUNBUFFERED": "1"}
@@ -147,7 +154,8 @@ class Builder:
             if progress.phase == ALL_FETCHED:
                 return "fetched"
             raise
-        admit(job, matrix, [staging, *local], self.channel, lock_file(), progress.enter)
+        with Path(log.name).open(encoding="utf-8") as lines:
+            admit(job, matrix, [staging, *local], self.channel, lines, progress.enter)
         return "built"
 
 

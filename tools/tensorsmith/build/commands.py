@@ -29,14 +29,16 @@ from tensorsmith.arguments import (
     Source,
     request_of,
 )
-from tensorsmith.build.plan import Plan, make_plan
+from tensorsmith.build.plan import Plan, for_fetching, make_plan
 from tensorsmith.build.remote import user_bazelrc
 from tensorsmith.channel.folder import Channel
 from tensorsmith.errors import Failed, Refused
-from tensorsmith.inputs.options import source_options
+from tensorsmith.inputs.files import at_home
+from tensorsmith.inputs.options import Options, source_options
 from tensorsmith.inputs.tensorrt import read_tensorrt
 from tensorsmith.inputs.wheel import read_wheel
 from tensorsmith.matrix.model import Build
+from tensorsmith.matrix.selection import Request
 from tensorsmith.project import Project
 from tensorsmith.recipes.rerender import rerender, stale_files
 
@@ -85,18 +87,17 @@ def build(
     With no recipe named, build the default line's recipes.
     """
     project = Project.find()
-    request = request_of(
-        project.matrix, tf, flavor, python, _source(origin) if fetch_only else origin
-    )
+    request = request_of(project.matrix, tf, flavor, python, origin)
     bazelrc = user_bazelrc(remote_cache, remote_executor)
-    folder = Channel(channel.expanduser().resolve())
-    options = replace(
-        source_options(recipes or [], source, patch or [], gpu_arch or []),
-        wheel=read_wheel(wheel) if wheel else None,
-        archive=read_tensorrt(archive) if archive else None,
-    )
+    folder = Channel(at_home(channel).resolve())
+    options = source_options(recipes or [], source, patch or [], gpu_arch or [])
+    options.check_outside_the_tree(folder.root)
+    options = replace(options, wheel=read_wheel(wheel) if wheel else None)
+    options = _with_archive(archive, project, recipes or [], request, options)
     tensorrt, part = folder.versions("tensorrt"), _shard(shard)
     plan = make_plan(project.matrix, recipes or [], request, options, tensorrt, shard=part)
+    if fetch_only:
+        plan = for_fetching(plan)
 
     from tensorsmith.build.builder import Builder
     from tensorsmith.build.summary import print_summary
@@ -134,11 +135,9 @@ def preflight(
     """Say in seconds whether a source build can succeed on this machine."""
     project = Project.find()
     request = request_of(project.matrix, tf, flavor, python, _source(origin))
-    options = replace(
-        source_options(recipes or [], source, patch or [], gpu_arch or []),
-        archive=read_tensorrt(archive) if archive else None,
-    )
-    in_channel = Channel(channel.expanduser().resolve()).versions("tensorrt")
+    options = source_options(recipes or [], source, patch or [], gpu_arch or [])
+    options = _with_archive(archive, project, recipes or [], request, options)
+    in_channel = Channel(at_home(channel).resolve()).versions("tensorrt")
     plan = make_plan(
         project.matrix, recipes or [], request, options, in_channel, only_checking=True
     )
@@ -162,6 +161,16 @@ def _source(origin: list[str] | None) -> list[str]:
     }:
         raise Refused("this is for source builds only", "Leave --origin out.")
     return ["source"]
+
+
+def _with_archive(
+    archive: Path | None, project: Project, recipes: list[str], request: Request, options: Options
+) -> Options:
+    if not archive:
+        return options
+    # Reading it takes a minute, so a selection that cannot exist is refused first.
+    make_plan(project.matrix, recipes, request, options, [], only_checking=True)
+    return replace(options, archive=read_tensorrt(archive))
 
 
 def _shard(text: str) -> tuple[int, int]:

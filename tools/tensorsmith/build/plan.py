@@ -68,10 +68,21 @@ def make_plan(
     plan = Plan(matrix, selection.with_needs(matrix, chosen), options, notes)
     if only_checking and not (options.archive or tensorrt_in_channel):
         return plan
-    is_named = (
-        TENSORRT in ",".join(recipes).lower() or "flavor" in request.values.keys() - request.every
+    flavors = () if "flavor" in request.every else request.values.get("flavor", ())
+    is_named = TENSORRT in ",".join(recipes).lower() or any(
+        TENSORRT in matrix.flavors[flavor].needs for flavor in flavors
     )
     return _with_tensorrt(plan, tensorrt_in_channel, is_named)
+
+
+def for_fetching(plan: Plan) -> Plan:
+    """A TensorFlow that is only fetched cannot serve an extension, so its wheel is built too."""
+    if not any(map(plan.matrix.source, plan.builds)):
+        raise Refused("--fetch-only is for source builds", "Add --origin source, or leave it out.")
+    extensions = [build for build in plan.builds if TENSORFLOW in plan.matrix.needs(build)]
+    builds = dict.fromkeys([*plan.builds, *selection.with_needs(plan.matrix, extensions)])
+    order = list(plan.matrix.recipes)
+    return replace(plan, builds=sorted(builds, key=lambda build: order.index(build.recipe)))
 
 
 def _with_tensorrt(plan: Plan, in_channel: Sequence[str], is_named: bool) -> Plan:

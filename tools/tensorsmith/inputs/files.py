@@ -12,8 +12,13 @@ MAX_UNPACKED = 32 * GIB
 MAX_MEMBERS = 200_000
 
 
+def at_home(path: Path | str) -> Path:
+    """As a shell would: an unknown ~name stays as it is, where pathlib would raise."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 def existing_file(path: Path, option: str, max_bytes: int) -> Path:
-    path = path.expanduser().absolute()
+    path = at_home(path).absolute()
     if not path.is_file():
         raise Refused(f"{option} names {path}, which is no file", "Check the path.")
     if path.stat().st_size > max_bytes:

@@ -2,6 +2,7 @@
 
 import codecs
 import hashlib
+import os
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -9,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 
 from tensorsmith.errors import Refused
-from tensorsmith.inputs.files import existing_file, tree_checksum
+from tensorsmith.inputs.files import at_home, existing_file, tree_checksum
 from tensorsmith.inputs.tensorrt import TensorRT
 from tensorsmith.inputs.wheel import OwnWheel
 from tensorsmith.matrix.forms import GPU, GPU_TARGETS
@@ -59,6 +60,17 @@ class Options:
                     "Use --flavor cuda for sm_ and compute_ targets, and --flavor rocm for gfx.",
                 )
 
+    def check_outside_the_tree(self, channel: Path) -> None:
+        for folder, setting in (
+            (channel, "--channel"),
+            (cache_dir().resolve(), "TENSORSMITH_CACHE"),
+        ):
+            if self.source and folder.is_relative_to(self.source):
+                raise Refused(
+                    f"{folder} is inside the --source tree, which a build leaves untouched",
+                    f"Give {setting} a folder outside it.",
+                )
+
     def variant(self, matrix: Matrix, build: Build) -> dict[str, str]:
         keys: dict[str, str] = {}
         if self.wheel and build.recipe == TENSORFLOW:
@@ -102,8 +114,11 @@ class Options:
             text = _patch_text(path)
             name = re.sub(r"[^\w.-]", "_", path.name, flags=re.ASCII)
             copies.append(cache_dir() / "patches" / hashlib.sha256(text).hexdigest()[:16] / name)
-            copies[-1].parent.mkdir(parents=True, exist_ok=True)
-            copies[-1].write_bytes(text)
+            if not copies[-1].exists():
+                copies[-1].parent.mkdir(parents=True, exist_ok=True)
+                partial = copies[-1].with_name(f".{os.getpid()}")
+                partial.write_bytes(text)
+                partial.replace(copies[-1])
         return copies
 
 
@@ -117,7 +132,7 @@ def source_options(
             "--source and --patch are for one recipe",
             "Name it, as in: build tensorflow --patch FILE",
         )
-    source = source and source.expanduser().resolve()
+    source = source and at_home(source).resolve()
     if source and not any((source / name).is_file() for name in ("WORKSPACE", "MODULE.bazel")):
         raise Refused(
             f"--source names {source}, which is not the top folder of a checkout",

@@ -34,7 +34,7 @@ def bill_of_materials(file: Path, info: Mapping[str, bytes], inputs: Record) -> 
         "metadata": {
             "timestamp": built.isoformat(timespec="seconds"),
             "component": package,
-            "tools": {"components": [tool, *_build_tools(info)]},
+            "tools": {"components": [tool, *_build_tools(info, inputs)]},
         },
         "components": parts,
         "dependencies": [{"ref": package["bom-ref"], "dependsOn": [p["bom-ref"] for p in parts]}],
@@ -77,9 +77,10 @@ def _requirement(spec: str) -> Record:
     }
 
 
-def _build_tools(info: Mapping[str, bytes]) -> list[Record]:
+def _build_tools(info: Mapping[str, bytes], inputs: Record) -> list[Record]:
     requirements = YAML(typ="base").load(info["info/recipe/meta.yaml"]).get("requirements") or {}
     specs = {spec for part in ("build", "host") for spec in requirements.get(part) or ()}
+    specs |= {" ".join(stem.rsplit("-", 2)) for stem in inputs["compiled_with"]}
     return [_conda_package(*spec.split()) for spec in sorted(specs) if len(spec.split()) == 3]
 
 

@@ -1,6 +1,7 @@
 """The record of all that went into a build. docs/provenance.md describes its fields."""
 
 import os
+from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -15,13 +16,14 @@ Record = dict[str, Any]
 OWN_INPUTS = {"wheel_file": "wheel", "archive_file": "archive", "source_dir": "tree"}
 
 
-def record_of(view: RecipeView, toolchain_lock: Path) -> Record:
+def record_of(view: RecipeView, toolchain_lock: Path, log: Iterable[str]) -> Record:
     return {
         "format": 1,
         "build": asdict(view.build),
         "sources": _sources(view),
         "patches": [{"name": path.name, "sha256": sha256_of(path)} for path in view.patches],
         "flags": _flags(view),
+        "compiled_with": _compiled_with(log),
         "toolchain_lock_sha256": sha256_of(toolchain_lock),
         "recipe": _commit_of(view.recipe_dir),
         "tensorsmith": __version__,
@@ -61,6 +63,12 @@ def _flags(view: RecipeView) -> Record:
         "bazel_flags": view.variable("BAZEL_FLAGS").split(),
         "bazel_targets": view.variable("BAZEL_TARGETS").split(),
     }
+
+
+def _compiled_with(log: Iterable[str]) -> list[str]:
+    """Each package's name, version and build, which bazel.sh prints."""
+    listed = (line.split()[2:] for line in log if line.startswith("Built with: "))
+    return sorted({name.removesuffix(".json") for names in listed for name in names})
 
 
 def _commit_of(recipe_dir: Path) -> Record:

@@ -5,7 +5,7 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from tensorsmith.errors import Refused
-from tensorsmith.sharing.writing import at_home
+from tensorsmith.inputs.files import at_home
 
 
 def channel_url(typed: str) -> str:

@@ -10,13 +10,13 @@ import typer
 from tensorsmith import console
 from tensorsmith.arguments import Flavors, Lines, Origins, Pythons, Recipes, request_of
 from tensorsmith.errors import Refused
+from tensorsmith.inputs.files import at_home
 from tensorsmith.matrix import selection
 from tensorsmith.project import Project
 from tensorsmith.recipes.rerender import rerender
 from tensorsmith.sharing.address import channel_url
 from tensorsmith.sharing.choice import one_environment
 from tensorsmith.sharing.writing import (
-    at_home,
     check_file,
     check_outside_recipes,
     staged,

@@ -12,11 +12,6 @@ from tensorsmith.errors import Refused
 from tensorsmith.project import Project
 
 
-def at_home(path: Path | str) -> Path:
-    """As a shell would: an unknown ~name stays as it is, where pathlib would raise."""
-    return Path(os.path.expanduser(path))  # noqa: PTH111
-
-
 def check_file(path: Path) -> None:
     if not path.parent.is_dir() or (path.exists() and not path.is_file()):
         raise Refused(f"cannot write a file at {path}", "Name a file in a folder that exists.")
