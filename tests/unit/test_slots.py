@@ -1,4 +1,5 @@
 import time
+from pathlib import Path
 
 from tensorsmith import slots
 
@@ -7,6 +8,8 @@ def test_users_at_once_get_different_slots_and_a_lone_one_the_first(tmp_path, mo
     monkeypatch.setenv("TENSORSMITH_CACHE", str(tmp_path))
     with slots.free_slot() as first, slots.free_slot() as second:
         assert first.environment != second.environment
+        (left := Path(first.environment["TMPDIR"], "unpacked")).touch()
+    assert not left.exists()
     with slots.free_slot() as again:
         assert again.folder == first.folder
 

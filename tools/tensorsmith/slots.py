@@ -45,7 +45,11 @@ class Slot:
 
     @property
     def environment(self) -> dict[str, str]:
-        return {"CONDA_PKGS_DIRS": str(self.folder / "packages")}
+        # conda-build leaves an unpacked copy of each package that it tests in TMPDIR.
+        return {
+            "CONDA_PKGS_DIRS": str(self.folder / "packages"),
+            "TMPDIR": str(self.folder / "tmp"),
+        }
 
 
 @contextmanager
@@ -55,7 +59,11 @@ def free_slot() -> Iterator[Slot]:
         folder = cache_dir() / "slots" / str(number)
         with lock(folder / "lock") as descriptor:
             if descriptor is not None:
-                yield Slot(folder, descriptor)
+                _empty(folder / "tmp")  # of what `run`, or a process that was killed, left
+                try:
+                    yield Slot(folder, descriptor)
+                finally:
+                    _empty(folder / "tmp")
                 return
 
 
@@ -82,3 +90,8 @@ def forget_packages(stems: Iterable[str]) -> None:
 
 def _is_old(path: Path) -> bool:
     return path.lstat().st_ctime < time.time() - DAY
+
+
+def _empty(folder: Path) -> None:
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(exist_ok=True)

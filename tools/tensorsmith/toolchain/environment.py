@@ -72,6 +72,8 @@ class Toolchain:
                 "root-dir": str(cache_dir() / "conda-bld"),
                 "pkg_format": "2",
                 "zstd_compression_level": 3,
+                # A thread does that, and a script's output then comes out of step with its errors.
+                "no_rewrite_stdout_env": "true",
             },
             "anaconda_upload": False,
         }
