@@ -11,6 +11,7 @@ build:
 
 requirements:
   build:
+    - binutils
     - patch
     - patchelf
     - unzip

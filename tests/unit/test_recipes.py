@@ -1,5 +1,7 @@
 """What the recipes will make, and what a change rebuilds."""
 
+from functools import partial
+
 import pytest
 
 from support import ROOT, edit
@@ -145,3 +147,13 @@ def test_a_revision_sorts_above_the_one_that_it_replaces(present, expected):
         return [Package(name, "1", f"avx2_haa_{2000 + revision}") for name in ("base", "meta")]
 
     assert revision_of(made, present) == expected
+
+
+def test_no_build_is_taken_for_a_revision_of_another():
+    project = Project(ROOT)
+    builds = [b for b in project.matrix.builds["tensorflow-io"] if b.python == "3.11"]
+    made = {b: partial(outputs, project.recipe_dir(b.recipe), b) for b in builds}
+    channel = []
+    for packages in made.values():
+        channel += map(str, packages(revision_of(packages, channel)))
+    assert [revision_of(packages, channel) for packages in made.values()] == [0, 0, 0]

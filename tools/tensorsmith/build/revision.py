@@ -16,7 +16,7 @@ def revision_of(outputs: Callable[[int], list[Package]], present: Collection[str
     series, first, _ = re.split(f"{DIGEST_AND_NUMBER}$", str(outputs(0)[0]))
     pattern = re.compile(re.escape(series) + DIGEST_AND_NUMBER)
     numbers = (int(match[1]) for stem in present if (match := pattern.fullmatch(stem)))
-    taken = [(number - int(first)) % REVISIONS for number in numbers]
+    taken = [number - int(first) for number in numbers if 0 <= number - int(first) < REVISIONS]
     if not taken:
         return 0
     newest = max(taken)

@@ -124,7 +124,7 @@ def _source_pins(source: Source) -> Pins:
 
 
 def _own_pins(matrix: Matrix, build: Build) -> Pins:
-    rank = matrix.flavors[build.flavor].rank if build.flavor else 0
+    rank = matrix.flavors[build.flavor].rank if build.flavor else _place_of_line(matrix, build)
     pins: Pins = {"first_number": (rank * len(ORIGINS) + ORIGINS.index(build.origin)) * REVISIONS}
     if level := matrix.cpu_level(build):
         pins["cpu_level"] = level
@@ -136,6 +136,17 @@ def _own_pins(matrix: Matrix, build: Build) -> Pins:
         if compiler := release.wheels_for(build.flavor)[0].compiler:
             pins["compiler"] = compiler
     return pins
+
+
+def _place_of_line(matrix: Matrix, build: Build) -> int:
+    """One version of an extension may serve several lines, and each needs its own build numbers."""
+    releases = matrix.recipes[build.recipe].releases
+    if not build.tf:
+        return 0
+    version, lines = releases[build.tf].version, matrix.values["tf"]
+    return [tf for tf in lines if tf in releases and releases[tf].version == version].index(
+        build.tf
+    )
 
 
 def _one_row_to_a_line(data: object, depth: int, indent: str = "") -> str:
