@@ -105,15 +105,17 @@ def test_rocm_is_checked_for_its_parts_its_version_and_the_gpus(stage, llvm, tmp
 @pytest.mark.parametrize(
     ("specs", "flags", "symptom"),
     [
-        (["gxx 9.*"], ["-march=x86-64-v4"], "x86-64-v4"),
-        (["gxx 9.*", "binutils_impl_linux-64 <2.36"], ["-march=haswell"], "Error"),
+        (["gxx_impl_linux-64 9.*"], ["-march=x86-64-v4"], "x86-64-v4"),
+        (["gxx_impl_linux-64 9.*", "binutils_impl_linux-64 <2.36"], ["-march=haswell"], "Error"),
     ],
     ids=["compiler", "assembler"],
 )
 def test_an_old_compiler_or_assembler_is_found_out(
     make_environment, tmp_path, specs, flags, symptom
 ):
-    check = tools.check_compiler(tools.Tools(make_environment(*specs), tmp_path), flags)
+    prefix = make_environment(*specs)
+    (prefix / "bin/g++").symlink_to("x86_64-conda-linux-gnu-g++")
+    check = tools.check_compiler(tools.Tools(prefix, tmp_path), flags)
     assert check.status == "error"
     assert symptom in check.detail
 
