@@ -1,17 +1,23 @@
 {% import "shared/this.j2" as this %}
 
-# One package for each CPU's name, so that the solver can tell what a machine can run.
 package:
-  name: tensorsmith-cpu-level
-  version: "{{ this.pins.cpu_levels.get(cpu_name, 0) }}"
+  name: tensorsmith-cpu-level-split
+  version: "{{ this.pins.version }}"
 
 build:
   number: {{ this.number }}
-  string: {{ cpu_name }}_h{{ this.digest }}_{{ this.number }}
 
-requirements:
-  run:
-    - __archspec 1.* {{ cpu_name }}
+# One package for each CPU's name, so that the solver can tell what a machine can run. It is an
+# output, because conda-build refuses a top-level package that this machine could not install.
+outputs:
+  - name: tensorsmith-cpu-level
+    version: "{{ this.pins.cpu_levels.get(cpu_name, 0) }}"
+    build:
+      number: {{ this.number }}
+      string: {{ cpu_name }}_h{{ this.digest }}_{{ this.number }}
+    requirements:
+      run:
+        - __archspec 1.* {{ cpu_name }}
 
 about:
   home: https://gitlab.com/x86-psABIs/x86-64-ABI
@@ -21,6 +27,7 @@ about:
   summary: Tells the solver whether the CPU has AVX2 (version 3) or AVX-512 (version 4)
 
 extra:
+  feedstock-name: tensorsmith-cpu-level
   recipe-maintainers:
     - tensorsmith
   install: ""

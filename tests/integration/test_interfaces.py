@@ -21,7 +21,7 @@ def folder(default_environment, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def prefix(channel, make_environment):
-    prefix = make_environment("libtensorflow_cc 2.20.0 cpu_*", "libzentf", channels=[channel])
+    prefix = make_environment("libtensorflow_cc ==2.20.0 cpu_*", "libzentf", channels=[channel])
     assert not (prefix / "bin/python").exists()
     return prefix
 
