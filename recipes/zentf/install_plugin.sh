@@ -12,7 +12,9 @@ private="${lib}/zentf"
 # first, so that the plug-in finds theirs before its own here too.
 make_shim() {
   local name shim="${lib}/libzentf.so"
-  x86_64-conda-linux-gnu-gcc -O2 -Wall -fexceptions -fPIC -shared "${RECIPE_DIR}/shim.c" -ldl -o "${shim}"
+  # conda's own specs add a run path into the build folder, whose length would stay in the file.
+  x86_64-conda-linux-gnu-gcc -specs=builtin.specs -O2 -Wall -fexceptions -fPIC -shared \
+    "${RECIPE_DIR}/shim.c" -ldl -o "${shim}"
   # Each goes to the front of the list.
   for name in libamdcpu_plugin.so libtensorflow_cc.so.2 libtensorflow_framework.so.2; do
     patchelf --add-needed "${name}" "${shim}"
