@@ -24,7 +24,7 @@ link_own_wheel() {
   local link="${wheel_dir}/own.zip" record tag
   mkdir -p "${wheel_dir}"
   ln --symbolic --force -- "$1" "${link}" # unzip would read the path as a pattern
-  record=$(unzip -W -Z1 "${link}" '*.dist-info/WHEEL') || fail "$1 is not a whole wheel"
+  record=$(unzip -Z1 "${link}" | grep -x '[^/]*\.dist-info/WHEEL') || fail "$1 is not a whole wheel"
   tag=$(unzip -p "${link}" "${record}" | awk '/^Tag:/ && !seen++ {print $2}' | tr -d '\r')
   mv "${link}" "${wheel_dir}/${record%.dist-info/WHEEL}-${tag}.whl"
 }

@@ -26,7 +26,7 @@ requirements:
 
 test:
   requires:
-    - python
+    - python >=3.9 # with no version, conda-build would build this once for each Python
   commands:
     - python -c "import ctypes; assert ctypes.CDLL('libnvinfer.so').getInferLibVersion() > 8000"
 

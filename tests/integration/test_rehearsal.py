@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+import shutil
 import sys
 import zipfile
 
@@ -62,6 +63,8 @@ def rehearse(stage, build, channel=None, status=0, **options):
     command = mambabuild(
         build.recipe, build.variant | options, [*filter(None, [channel]), "conda-forge"]
     )
+    # What a failed rehearsal left leads to its own folders.
+    shutil.rmtree(cache_dir() / "bazel/builds" / str(build), ignore_errors=True)
     # The recipe's tests are for the real thing.
     folders = ["--no-test", "--croot", stage.root.with_name("root")]
     result = tensorsmith("run", *command, *folders, cwd=stage.root, env=stage.env, status=status)
