@@ -170,14 +170,16 @@ def test_a_wheel_that_the_user_brings_is_packaged(channel, tmp_path):
         ("", "tensorflow=2.14", "2.14.0 cpu"),
         ("12.9", "tensorflow-rocm", "2.14.0 rocm"),
         ("12.9", "tensorflow-cpu", "2.22.0 cpu"),
-        ("12.9", "tensorflow-text", "2.20.0 cuda"),
+        ("12.9", "tensorflow-gpu tensorflow-text", "2.20.0 cuda"),
         ("12.9", "libtensorflow", "2.20.0 cuda"),
-        ("", "tensorflow-gpu", None),
-        ("11.8", "tensorflow-gpu", None),
+        ("", "tensorflow-gpu --strict-channel-priority", None),
+        ("11.8", "tensorflow-gpu --strict-channel-priority", None),
+        ("", "tensorflow-gpu=2.20", None),
+        ("", "tensorflow-gpu=2.16", None),
     ],
 )
 def test_the_solver_takes_the_build_for_the_machine(them_all, installer, driver, spec, expected):
-    solved = installer.solve(them_all, spec, env={"CONDA_OVERRIDE_CUDA": driver})
+    solved = installer.solve(them_all, *spec.split(), env={"CONDA_OVERRIDE_CUDA": driver})
     record = solved and solved["libtensorflow"]
     flavor = record and (record.get("build_string") or record["build"]).split("_")[0]
     assert (record and f"{record['version']} {flavor}") == expected
