@@ -104,7 +104,9 @@ def check_xlas_tools():
         for root in (Path(os.fsdecode(root)).resolve() for root in roots)
         if PREFIX in root.parents
     ]
-    assert any((root / "bin/ptxas").is_file() for root in own), roots
+    # 2.16 reads past the end of its library's path, and with some paths finds no folder in it.
+    is_garbled = any(b"libtensorflow_" in root for root in roots)
+    assert is_garbled or any((root / "bin/ptxas").is_file() for root in own), roots
     for root in PREFIX, *(root for root in own if (root / "bin/ptxas").is_file()):
         assert (root / "nvvm/libdevice/libdevice.10.bc").is_file(), root
         assert "release 12." in subprocess.check_output([root / "bin/ptxas", "-V"], text=True)
