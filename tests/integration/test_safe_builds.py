@@ -93,7 +93,7 @@ def test_after_a_kill_the_channel_installs_and_the_next_run_finishes(forge, batc
         assert batch_in(forge / "channel") in (number - 1, number)
         tensorsmith("build", "ingot", cwd=forge)
         assert batch_in(forge / "channel") == number
-        assert not list(forge.glob("channel/*/.*.partial"))
+        assert not list(forge.glob("channel/.incoming/*.conda"))
     assert cut_short > kills / 2
 
 

@@ -73,6 +73,7 @@ class Builder:
             with self.channel.claim(str(job.build)):
                 job = Job.of(job.view, self.channel)
                 if job.is_done:
+                    self.channel.repair_index()  # that process may have been killed just then
                     return job.result("up to date")
                 position = next(positions)
                 result = self._attempt(job, f"[{position}/{len(missing)}]", display)

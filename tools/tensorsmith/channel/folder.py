@@ -8,8 +8,8 @@ import os
 import shutil
 import tarfile
 import zipfile
-from collections.abc import Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -55,23 +55,21 @@ class Channel:
 
     def add(self, files: Sequence[Path]) -> None:
         """Copies packages in from the same subdirs of another channel, each after its bill."""
-        with self._lock():
-            for leftover in self.root.glob("*/.*.partial"):  # of a run that was killed
-                leftover.unlink()
+        with self._lock(), self._incoming() as incoming:
             new = [file for file in files if not self._place_of(file).exists()]
             ordered = [*filter(Path.exists, map(bom_of, new)), *new]
-            partials = {f: self._place_of(f).with_name(f".{f.name}.partial") for f in ordered}
             try:
-                for file, partial in partials.items():
-                    _copy_durably(file, partial)
-                for file, partial in partials.items():
-                    partial.replace(self._place_of(file))
-                self._index()
+                for file in ordered:
+                    _copy_durably(file, incoming / file.name)
+                for file in ordered:
+                    self._place_of(file).parent.mkdir(exist_ok=True)
+                    (incoming / file.name).replace(self._place_of(file))
+                if not self._append(new, incoming):
+                    self._index()
             except (OSError, Failed):
-                for file in reversed(ordered):
-                    partials[file].unlink(missing_ok=True)
-                    if self._place_of(file) not in self._indexed():
-                        self._place_of(file).unlink(missing_ok=True)
+                for place in set(map(self._place_of, new)) - self._indexed():
+                    place.unlink(missing_ok=True)
+                    bom_of(place).unlink(missing_ok=True)
                 raise
 
     def claim(self, name: str) -> AbstractContextManager[object]:
@@ -103,6 +101,34 @@ class Channel:
 
     def _lock(self) -> AbstractContextManager[object]:
         return lock(self.root / ".lock", waiting_for=f"another process that writes to {self.root}")
+
+    @contextmanager
+    def _incoming(self) -> Iterator[Path]:
+        folder = self.root / ".incoming"
+        folder.mkdir(exist_ok=True)  # a run that was killed leaves it
+        try:
+            yield folder
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+
+    def _append(self, files: Sequence[Path], incoming: Path) -> bool:
+        """Says whether it could: there must be an index already."""
+        from tensorsmith.channel.append import appended
+
+        indexes = [self.root / subdir / "repodata.json" for subdir in SUBDIRS]
+        if not all(map(Path.exists, indexes)):
+            return False
+        self._drop_derived_indexes()
+        for index in indexes:
+            if own := [file for file in files if file.parent.name == index.parent.name]:
+                if not (text := appended(index.read_bytes(), own)):
+                    return False
+                with (incoming / index.name).open("wb") as partial:
+                    partial.write(text)
+                    partial.flush()
+                    os.fsync(partial.fileno())
+                (incoming / index.name).replace(index)
+        return True
 
     def _place_of(self, file: Path) -> Path:
         return self.root / file.parent.name / file.name
@@ -140,6 +166,9 @@ class Channel:
                 f"cannot index {self.root}: {error}",
                 "Check its free space, and take out any package file that is damaged.",
             ) from None
+        self._drop_derived_indexes()
+
+    def _drop_derived_indexes(self) -> None:
         for subdir in SUBDIRS:
             for name in DERIVED_INDEXES:
                 (self.root / subdir / name).unlink(missing_ok=True)
@@ -147,7 +176,6 @@ class Channel:
 
 def _copy_durably(file: Path, target: Path) -> None:
     """So that after a power cut, no package's name leads to an empty file."""
-    target.parent.mkdir(exist_ok=True)
     shutil.copyfile(file, target)
     with target.open("rb") as copy:
         os.fsync(copy.fileno())
