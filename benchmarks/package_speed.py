@@ -17,6 +17,7 @@ from tensorsmith import console
 from tensorsmith.matrix.selection import default_build
 from tensorsmith.project import Project, cache_dir
 from tensorsmith.recipes.pins import wheel_pins
+from tensorsmith.slots import Slot, free_slot
 from tensorsmith.toolchain import conda_forge
 from tensorsmith.toolchain.environment import Toolchain
 
@@ -40,8 +41,8 @@ def measure(command: Sequence[str | Path], env: Mapping[str, str], log: Path) ->
     return time.monotonic() - start, peak
 
 
-def compare_recipes(scratch: Path) -> None:
-    environment = Toolchain.ready().environment
+def compare_recipes(scratch: Path, slot: Slot) -> None:
+    environment = Toolchain.ready().environment | slot.environment
     matrix = Project(ROOT).matrix
     build = default_build(matrix, "tensorflow")
     fetch = ["python", "recipes/_shared/fetch_wheels.py", f"--cache={cache_dir()}/wheels"]
@@ -64,7 +65,7 @@ def compare_recipes(scratch: Path) -> None:
         command = ["conda", "mambabuild", *arguments, "--no-test", f"--croot={scratch / name}"]
         command += ["--override-channels", "-c", conda_forge.location()]
         times[name], peak = measure(command, env, scratch / "log")
-        size = sum(path.stat().st_size for path in (scratch / name).glob("linux-64/tensorflow*"))
+        size = sum(path.stat().st_size for path in (scratch / name).glob("linux-64/*tensorflow*"))
         rows.append((name, f"{times[name]:.0f}", f"{peak / 2**30:.1f}", f"{size / 1e6:.0f}"))
     console.print_table(("RECIPE", "SECONDS", "PEAK GiB", "PACKAGES MB"), rows)
     print(f"Ours is {times['plain'] / times['ours']:.1f} times as fast.\n")
@@ -92,8 +93,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--channel", type=Path, default=Path("channel"))
     channel = parser.parse_args().channel.resolve()
-    with TemporaryDirectory() as scratch:
-        compare_recipes(Path(scratch))
+    with TemporaryDirectory() as scratch, free_slot() as slot:
+        compare_recipes(Path(scratch), slot)
     time_commands(channel)
 
 
