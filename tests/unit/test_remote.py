@@ -7,7 +7,7 @@ from tensorsmith.errors import Refused
 def test_a_password_moves_from_the_url_to_a_header():
     assert remote_flags("https://me:p%40ss@cache.example:8443/team/", None) == [
         "--remote_cache=https://cache.example:8443/team",
-        "--remote_cache_header=Authorization=Basic bWU6cEBzcw==",
+        "--remote_header=Authorization=Basic bWU6cEBzcw==",
     ]
 
 
@@ -17,6 +17,8 @@ def test_each_server_gets_only_its_own_password():
         "--remote_cache_header=Authorization=Basic YTpi",
         "--remote_exec_header=Authorization=Basic Yzpk",
     ]
+    with pytest.raises(Refused, match="HTTP cache together with an executor"):
+        remote_flags("https://a:b@cache.example", "grpcs://c:d@farm.example")
 
 
 @pytest.mark.parametrize(

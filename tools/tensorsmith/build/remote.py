@@ -21,6 +21,11 @@ REMOTE_JOBS = 64
 
 def remote_flags(cache: str | None, executor: str | None) -> list[str]:
     flags = [*_server("cache", cache), *_server("executor", executor)]
+    if executor and cache and cache.lower().startswith("http"):
+        raise Refused(
+            "Bazel cannot use an HTTP cache together with an executor",
+            "Give a grpc:// or grpcs:// cache, or leave one of the two out.",
+        )
     if executor:
         flags += [f"--jobs={REMOTE_JOBS}", "--remote_local_fallback"]
     if flags:
@@ -68,9 +73,10 @@ def _server(kind: str, url: str | None) -> list[str]:
     flags = [f"--remote_{kind}={parts.scheme}://{address}{parts.path.rstrip('/')}"]
     if credentials:
         pair = f"{unquote(parts.username or '')}:{unquote(parts.password or '')}"
-        # Not --remote_header, which would give each server the other's password.
+        # --remote_header would give each server the other's password. An HTTP cache gets no other.
         header = f"Authorization=Basic {base64.b64encode(pair.encode()).decode()}"
-        flags.append(f"{OWN_HEADER[kind]}={header}")
+        option = "--remote_header" if parts.scheme.startswith("http") else OWN_HEADER[kind]
+        flags.append(f"{option}={header}")
     return flags
 
 
