@@ -111,7 +111,7 @@ def test_a_sound_channel_passes(lab, forge, library, faults):
             f"{SITE}/tool/libcore.so": Link("../../../libcore.so"),
             f"{SITE}/tool/include": Link("../../../../include/core"),
             "bin/tool": f"#!{PLACEHOLDER}/bin/python\n",
-            "share/notes": "/root/.cache/bazel/x, /home/conda/bld/gcc_1700000000000/work/crt.c,"
+            "share/notes": "/home/up/.cache/bazel/x, /home/conda/bld/gcc_1700000000000/work/crt.c,"
             " https://user:password@example.org, https://example.org/t/a-topic-of-a-forum-there/1",
         },
         placeholder=PLACEHOLDER,

@@ -9,8 +9,9 @@ from rattler import MatchSpec, RepoData
 
 from tensorsmith.audit.findings import Finding, some_of
 from tensorsmith.audit.package import Listing, Unpacked
+from tensorsmith.channel.checksums import parse_checksums
 from tensorsmith.channel.folder import SUBDIRS
-from tensorsmith.channel.records import SECTIONS, Record, parse_checksums, records_in
+from tensorsmith.channel.records import SECTIONS, Record, records_in
 from tensorsmith.inputs.files import sha256_of
 
 # What the solver goes by.

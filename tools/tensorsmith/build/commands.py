@@ -152,7 +152,9 @@ def preflight(
     else:
         print(*report.lines_of(checks), sep="\n", flush=True)
     if errors := report.count_errors(checks):
-        raise Failed(f"preflight found {_problems(errors)}", "Mend what is listed above.")
+        raise Failed(
+            f"preflight found {console.counted(errors, 'problem')}", "Mend what is listed above."
+        )
 
 
 def _source(origin: list[str] | None) -> list[str]:
@@ -207,13 +209,9 @@ def _check_first(project: Project, plan: Plan, builds: Sequence[Build]) -> None:
         console.note(line)
     if errors := report.count_errors(checks):
         raise Failed(
-            f"preflight found {_problems(errors)}, so nothing was built",
+            f"preflight found {console.counted(errors, 'problem')}, so nothing was built",
             "Mend what is listed above. If a check is wrong, --no-preflight skips them.",
         )
-
-
-def _problems(count: int) -> str:
-    return f"{count} problem{'s' * (count != 1)}"
 
 
 COMMANDS = (build, preflight)

@@ -13,6 +13,7 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from tensorsmith.channel.checksums import format_checksums, parse_checksums
 from tensorsmith.errors import Failed, Refused
 from tensorsmith.inputs.files import sha256_of
 from tensorsmith.slots import lock
@@ -82,14 +83,13 @@ class Channel:
         with self._lock():
             (wheels / package).mkdir(parents=True, exist_ok=True)
             listing, partial = wheels / "SHA256SUMS", wheels / ".partial"
-            rows = listing.read_text().splitlines() if listing.exists() else []
-            sums = {name: checksum for checksum, _, name in (row.partition("  ") for row in rows)}
+            sums = parse_checksums(listing.read_bytes()) if listing.exists() else {}
             for file in files:
                 _copy_durably(file, partial)
                 sums[f"{package}/{file.name}"] = sha256_of(partial)
                 partial.replace(wheels / package / file.name)
-            kept = sorted(name for name in sums if (wheels / name).is_file())
-            partial.write_text("".join(f"{sums[name]}  {name}\n" for name in kept))
+            kept = {name: sums[name] for name in sums if (wheels / name).is_file()}
+            partial.write_bytes(format_checksums(kept))
             partial.replace(listing)
 
     def repair_index(self) -> None:
@@ -123,10 +123,8 @@ class Channel:
             if own := [file for file in files if file.parent.name == index.parent.name]:
                 if not (text := appended(index.read_bytes(), own)):
                     return False
-                with (incoming / index.name).open("wb") as partial:
-                    partial.write(text)
-                    partial.flush()
-                    os.fsync(partial.fileno())
+                (incoming / index.name).write_bytes(text)
+                flush(incoming / index.name)
                 (incoming / index.name).replace(index)
         return True
 
@@ -174,8 +172,15 @@ class Channel:
                 (self.root / subdir / name).unlink(missing_ok=True)
 
 
+def flush(path: Path) -> None:
+    """So that a power cut leaves no empty file under a name, and no index ahead of its packages."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
 def _copy_durably(file: Path, target: Path) -> None:
-    """So that after a power cut, no package's name leads to an empty file."""
     shutil.copyfile(file, target)
-    with target.open("rb") as copy:
-        os.fsync(copy.fileno())
+    flush(target)

@@ -1,8 +1,7 @@
-"""What a channel says of its files: the records of its index, and lists of checksums."""
+"""What a channel says of its files: the records of its index."""
 
 import json
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -89,13 +88,3 @@ def records_in(subdir: str, repodata: bytes) -> list[Record]:
 
 def name_in(spec: str) -> str:
     return re.split(r"[\s<>=!~\[]", spec.strip(), maxsplit=1)[0]
-
-
-def parse_checksums(listing: bytes) -> dict[str, str]:
-    """The SHA-256 of each path in a file that sha256sum wrote."""
-    rows = listing.decode("utf-8-sig", "replace").splitlines()
-    return {row[66:]: row[:64].lower() for row in rows if row[66:]}
-
-
-def format_checksums(sums: Mapping[str, str]) -> bytes:
-    return "".join(f"{sums[path]}  {path}\n" for path in sorted(sums)).encode()

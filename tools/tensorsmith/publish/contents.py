@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from tensorsmith.channel.checksums import parse_checksums
 from tensorsmith.channel.folder import SUBDIRS
-from tensorsmith.channel.records import Record, parse_checksums, records_in
+from tensorsmith.channel.records import Record, records_in
 from tensorsmith.errors import Refused
 from tensorsmith.inputs.files import sha256_of
 

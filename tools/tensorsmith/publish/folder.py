@@ -7,6 +7,7 @@ from pathlib import Path
 
 from fsspec.implementations.local import LocalFileSystem
 
+from tensorsmith.channel.folder import flush
 from tensorsmith.publish.destination import Change, Destination
 from tensorsmith.slots import lock
 
@@ -41,18 +42,9 @@ class Folder(Destination):
         partial.unlink(missing_ok=True)
         try:
             yield partial
-            _flush(partial)
+            flush(partial)
             target.parent.mkdir(parents=True, exist_ok=True)
             partial.replace(target)
-            _flush(target.parent)
+            flush(target.parent)
         finally:
             partial.unlink(missing_ok=True)
-
-
-def _flush(path: Path) -> None:
-    """So that a power cut leaves no index ahead of its packages."""
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
+from tensorsmith.channel.checksums import parse_checksums
 from tensorsmith.channel.folder import SUBDIRS
-from tensorsmith.channel.records import Record, parse_checksums, records_in
+from tensorsmith.channel.records import Record, records_in
 from tensorsmith.console import counted
 from tensorsmith.errors import Failed, Refused
 from tensorsmith.publish.contents import File, check_unchanged, read_contents

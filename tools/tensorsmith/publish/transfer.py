@@ -8,8 +8,9 @@ from typing import Any
 from rich.filesize import decimal
 
 from tensorsmith import console
+from tensorsmith.channel.checksums import format_checksums, parse_checksums
 from tensorsmith.channel.folder import DERIVED_INDEXES, SUBDIRS
-from tensorsmith.channel.records import SECTIONS, Record, format_checksums, name_in, parse_checksums
+from tensorsmith.channel.records import SECTIONS, Record, name_in
 from tensorsmith.errors import Failed
 from tensorsmith.publish.destination import Destination
 from tensorsmith.publish.page import SIGNATURE, render_page
