@@ -52,7 +52,7 @@ outputs:
       {{ this.wheel_build() | indent(6) }}
     requirements:
       build:
-        - gcc_impl_linux-64 13.*
+        - gxx_impl_linux-64 13.*
         - sysroot_linux-64 2.17.*
         - patchelf
         - python >=3.9
