@@ -2,6 +2,8 @@
 set -euo pipefail
 # shellcheck source=recipes/_shared/wheel.sh
 source "${RECIPE_DIR}/shared/wheel.sh"
+# shellcheck source=recipes/tensorflow/start_up.sh
+source "${RECIPE_DIR}/start_up.sh"
 
 # libtensorflow and libtensorflow_cc hold the libraries and the headers, so that a machine stores
 # them once. zip copies the rest without unpacking it.
@@ -33,7 +35,7 @@ install_settings() {
 
 install_python_part
 apply_patches
-cp "${RECIPE_DIR}/conda_settings.py" "${SP_DIR}/tensorflow/_conda_settings.py"
+install_start_up
 
 # The tensorboard package owns this script.
 rm -f "${PREFIX}/bin/tensorboard"
