@@ -1,17 +1,25 @@
-"""Gives each library of a package a run path that works in a conda environment.
+"""Makes each library of a package load in a conda environment.
 
 A wheel's libraries look in Bazel's folders, which are gone, and then take the system's libstdc++,
 which is too old for conda's libraries that load later. An extension's libraries do not look for
-TensorFlow's at all.
+TensorFlow's at all. And from 2.41 on, glibc refuses a library that asks for an executable stack.
 """
 
 from __future__ import annotations
 
 import argparse
+import mmap
 import os
+import re
+import struct
 import subprocess
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+
+GNU_STACK, EXECUTE = 0x6474E551, 1
+# To pass a nested function on, GCC writes `movabs CHAIN, %r10; jmp *%r11; nop` on the stack and
+# runs it there. The code that does so holds these bytes as constants, near each other.
+TRAMPOLINE_LOAD, TRAMPOLINE_JUMP, NEAR = b"\x49\xba", b"\x49\xff\xe3\x90", 256
 
 
 def libraries(package: Path) -> Iterator[Path]:
@@ -36,6 +44,22 @@ def run_path(library: Path, own: Sequence[Path], extra: Sequence[Path]) -> str:
     return ":".join(f"$ORIGIN/{os.path.relpath(folder, library.parent)}" for folder in folders)
 
 
+def asks_for_executable_stack(library: Path) -> bool:
+    """On x86-64, a library that does not say is taken to ask."""
+    with library.open("rb") as file:
+        table, count = struct.unpack("<32xQ16xH6x", file.read(64))
+        file.seek(table)
+        flags = dict(struct.iter_unpack("<II48x", file.read(56 * count)))
+    return bool(flags.get(GNU_STACK, EXECUTE) & EXECUTE)
+
+
+def runs_code_on_the_stack(library: Path) -> bool:
+    """Most that ask do not: an assembly file with no note about the stack is enough to ask."""
+    with library.open("rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as data:
+        jumps = [found.start() for found in re.finditer(re.escape(TRAMPOLINE_JUMP), data)]
+        return any(TRAMPOLINE_LOAD in data[max(at - NEAR, 0) : at + NEAR] for at in jumps)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("package", type=Path, help="a folder, or one library")
@@ -47,6 +71,11 @@ def main() -> None:
         folders = ":".join([run_path(library, own, arguments.extra), *arguments.system])
         # DT_RPATH, as conda sets it: unlike DT_RUNPATH, it comes before LD_LIBRARY_PATH.
         patchelf("--force-rpath", "--set-rpath", folders, library)
+        if asks_for_executable_stack(library):
+            if runs_code_on_the_stack(library):
+                print(f"warning: {library.name} runs code on its stack, so that stays executable")
+            else:
+                patchelf("--clear-execstack", library)
 
 
 if __name__ == "__main__":

@@ -169,6 +169,7 @@ def _check_in(
     yield from linking.run_paths()
     yield from linking.symlinks()
     yield from linking.glibc(record.depends)
+    yield from linking.stacks()
     host = environment.packages.get(HOST) or environment.packages.get("tensorflow-base")
     beside = f" (beside {host.stem})" if host and host is not package else ""
     yield from (replace(f, detail=f.detail + beside) for f in linking.symbols())

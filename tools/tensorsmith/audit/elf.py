@@ -17,6 +17,8 @@ VERDEF, VERNEED, VERSYM = 0x6FFFFFFD, 0x6FFFFFFE, 0x6FFFFFFF
 NEEDED, RPATH, RUNPATH = 1, 15, 29
 LOCAL, GLOBAL = 0, 1
 EXECUTABLE = 4
+INTERP, GNU_STACK, EXECUTE = 3, 0x6474E551, 1  # of segments
+SHARED = 3
 # 64 bits, little-endian; then a program or a shared library, for x86-64.
 MAGIC, KINDS = b"\x7fELF\x02\x01", (b"\x02\x00\x3e\x00", b"\x03\x00\x3e\x00")
 SYMBOL = struct.Struct("<IBxH16x")  # name, binding and type, section
@@ -46,7 +48,10 @@ class Binary:
     def __init__(self, file: Blob) -> None:
         self._file = file
         with _parsing():
-            table, count = struct.unpack("<40xQ12xH2x", self._read(0, 64))
+            header = self._read(0, 64)
+            kind, table, count = struct.unpack("<16xH14xQ16xH6x", header)
+            segments = dict(struct.iter_unpack("<II48x", self._read(table, 56 * count)))
+            table, count = struct.unpack("<40xQ12xH2x", header)
             if not count:
                 raise Damaged("it has no section table")
             rows = struct.iter_unpack("<4xIQ8xQQI20x", self._read(table, 64 * count))
@@ -59,6 +64,9 @@ class Binary:
             ]
             self._versions = dict(self._versions_needed(names))
             self.versions_defined = frozenset(self._versions_defined(names))
+        self.is_library = kind == SHARED and INTERP not in segments
+        # On x86-64, one that does not say is taken to ask.
+        self.asks_for_executable_stack = bool(segments.get(GNU_STACK, EXECUTE) & EXECUTE)
         self.needed = [value for tag, value in tags if tag == NEEDED]
         run_path = dict(tags).get(RUNPATH, dict(tags).get(RPATH))
         self.run_path = run_path.split(":") if run_path else []

@@ -11,6 +11,7 @@ Check = Literal[
     "rpath",
     "symlink",
     "glibc",
+    "stack",
     "overlap",
     "path",
     "secret",
@@ -25,6 +26,8 @@ REMEDIES: dict[Check, str] = {
     "rpath": "Give it run paths that start with $ORIGIN and stay in the environment.",
     "symlink": "Make the link relative, and depend on the package that holds its target.",
     "glibc": "Declare that __glibc in its run requirements, or build it with an older sysroot.",
+    "stack": "Build it again with set_run_paths, or link it with -z noexecstack. If it has GCC's "
+    "nested functions, compile it with -ftrampoline-impl=heap.",
     "overlap": "Leave the file out of one package, or keep the two apart with run_constrained.",
     "path": "Keep the path out of that file, and build again.",
     "secret": "Revoke it, take the package out of every copy of the channel, and build again.",

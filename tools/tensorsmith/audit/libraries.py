@@ -1,4 +1,4 @@
-"""The part of the audit that `build` runs on each package: its libraries must all be found.
+"""The part of the audit that `build` runs on each package: its libraries must all load.
 
 conda-build's check of this takes minutes on TensorFlow.
 """
@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from tensorsmith.audit.environment import Store
-from tensorsmith.audit.findings import REMEDIES, Damaged
+from tensorsmith.audit.findings import REMEDIES, Damaged, Finding
 from tensorsmith.audit.linking import Linking
 from tensorsmith.audit.package import Listing
 from tensorsmith.errors import Failed
@@ -32,15 +32,20 @@ def check_libraries(
             return
         environment = store.environment(conda_forge.solve([package.spec], channels, machine))
         linking = Linking(environment.packages[package.name], environment, listing.placeholders)
-        problems = list(linking.libraries())
+        problems, stacks = list(linking.libraries()), list(linking.stacks())
     except Damaged as error:
         raise Failed(f"cannot check {package}: {error}", REMEDIES["index"]) from None
     finally:
         store.close()
     if problems:
-        shown = "".join(f"\n  {problem}" for problem in problems[:PROBLEMS_SHOWN])
-        raise Failed(
-            f"{package.name} needs libraries that its dependencies and run paths do not give "
-            f"({len(problems)} in all):{shown}",
-            REMEDIES["library"],
+        raise _failure(
+            f"{package.name} needs libraries that its dependencies and run paths do not give",
+            problems,
         )
+    if stacks:
+        raise _failure(f"{package.name} holds libraries that a newer glibc cannot load", stacks)
+
+
+def _failure(cause: str, problems: Sequence[Finding]) -> Failed:
+    shown = "".join(f"\n  {problem}" for problem in problems[:PROBLEMS_SHOWN])
+    return Failed(f"{cause} ({len(problems)} in all):{shown}", REMEDIES[problems[0].check])

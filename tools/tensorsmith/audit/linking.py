@@ -95,6 +95,12 @@ class Linking:
                 detail = f"needs glibc {needed}, and the package declares {declared or 'none'}"
                 yield self._finding("glibc", path, detail)
 
+    def stacks(self) -> Iterator[Finding]:
+        for path, binary in self._binaries.items():
+            if binary.is_library and binary.asks_for_executable_stack:
+                detail = "asks for an executable stack, which glibc refuses from 2.41 on"
+                yield self._finding("stack", path, detail)
+
     def _undefined(self, path: str, binary: Binary) -> set[bytes]:
         scope = self._scope(path)
         absent = {name for name, library in scope.items() if not library}
