@@ -10,7 +10,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from support import ROOT, edit, free_port, snapshot, tensorsmith
+from support import ROOT, edit, free_port, run, snapshot, tensorsmith
 from tensorsmith.project import Project, cache_dir
 from tensorsmith.recipes.rerender import rerender, stale_files
 from wheel_support import compile_library, make_wheel
@@ -90,6 +90,21 @@ class Lab:
         more = {f"{name}-{version}.dist-info/METADATA": metadata, "tensorflow/a.py": "old\n"}
         path = self.wheels / f"{name}-{version}-{tag}.whl"
         return sha256_of(make_wheel(path, self.library, version, tag, name, more))
+
+    def yank(self, reasons):
+        """Lists the wheels on a page, as an index does, with those that match a glob yanked."""
+        marks = {
+            wheel: f' data-yanked="{reason}"'
+            for pattern, reason in reasons.items()
+            for wheel in self.wheels.glob(pattern)
+        }
+        links = (
+            f'<a href="{w.as_uri()}#sha256={sha256_of(w)}"{marks.get(w, "")}>{w.name}</a>'
+            for w in self.wheels.iterdir()
+        )
+        page = self.wheels.with_name("wheels.html")
+        page.write_text(f"<!DOCTYPE html>{''.join(links)}")
+        self.environment["PIP_FIND_LINKS"] = page.as_uri()
 
     def use_index(self, url):
         self.environment |= {"PIP_NO_INDEX": 0, "PIP_FIND_LINKS": "", "PIP_RETRIES": 0}
@@ -175,10 +190,55 @@ def test_bump_from_an_index_that_gives_no_checksums_passes_lint(lab):
     assert "tensorflow: no wheel build of cuda" in said
 
 
+@pytest.mark.slow
+def test_bump_chooses_no_yanked_wheel(lab):
+    lab.wheel("tensorflow_cpu", "2.20.1")
+    lab.wheel("tensorflow_cpu", "2.20.1", python="312")
+    lab.wheel("tensorflow", "2.20.1", CUDA)
+    lab.wheel("zentf", "2.20.0.1")
+    lab.wheel("zentf", "2.20.0.2")
+    yanked = ["*-cp312-*", "tensorflow-2*", "tensorflow_text-*", "zentf-2.20.0.2-*"]
+    lab.yank(dict.fromkeys(yanked, "") | {"zentf-2.20.0-*": "Renumbered"})
+
+    said = lab.run("bump", "2.20.1").stdout
+
+    matrix = Project(lab.root).matrix
+    assert matrix.lines["2.20.1"].pythons == ("3.11",)
+    assert [w.flavor for w in matrix.recipes["tensorflow"].releases["2.20.1"].wheels] == ["cpu"]
+    assert "2.20.1" not in matrix.recipes["tensorflow-text"].releases
+    versions = {line: r.version for line, r in matrix.recipes["zentf"].releases.items()}
+    assert versions == {"2.20.0": "2.20.0", "2.20.1": "2.20.0.1"}
+    assert "tensorflow-cpu 2.20.1 is yanked, so it is passed over for Python 3.12." in said
+    assert "tensorflow 2.20.1 is yanked, so it is passed over for Python 3.11." in said
+    assert "zentf 2.20.0 is yanked (Renumbered), so it is passed over" in said
+
+
+@pytest.mark.slow
+def test_a_yanked_line_is_added_by_name_with_a_warning(lab):
+    pin = lab.wheel("tensorflow_cpu", "2.21.0")
+    lab.yank({"*-2.21.0-*": "It crashes"})
+    result = lab.run("bump", "2.21.0")
+    assert "warning: tensorflow-cpu 2.21.0 is yanked (It crashes)" in result.stderr
+    assert "It is pinned because you named it" in result.stdout
+    release = Project(lab.root).matrix.recipes["tensorflow"].releases["2.21.0"]
+    assert release.wheels[0].sha256 == {"3.11": pin}
+
+
+def test_a_pin_that_is_yanked_is_told_of_and_still_fetched(lab, toolchain, tmp_path):
+    lab.yank({"zentf-*": "Renumbered"})
+    said = lab.run("bump", "2.20.0", status=2).stderr
+    assert said.count("yanked") == 1
+    assert "warning: zentf 2.20.0 is yanked (Renumbered). It stays pinned" in said
+    pin = sha256_of(next(lab.wheels.glob("zentf-*")))
+    fetch = [toolchain / "bin/python", ROOT / "recipes/_shared/fetch_wheels.py"]
+    run(*fetch, "--cache", tmp_path / "cache", f"zentf==2.20.0:3.11:{pin}", env=lab.environment)
+    assert sha256_of(next((tmp_path / "cache").rglob("*.whl"))) == pin
+
+
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
-        ("2.20.0", "has 2.20.0 already"),
+        pytest.param("2.20.0", "has 2.20.0 already", marks=pytest.mark.slow),
         ("2.21; ls", "is not the number of a release"),
         pytest.param("2.20.1", "The nearest is 2.20.0", marks=pytest.mark.slow),
     ],

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from tensorsmith.arguments import Recipes
-from tensorsmith.console import counted
+from tensorsmith.console import counted, note
 from tensorsmith.errors import Failed, Refused
 from tensorsmith.matrix import selection
 from tensorsmith.project import Project
@@ -23,8 +23,11 @@ def bump(
     if line in project.matrix.lines or any(
         line in recipe.releases for recipe in project.matrix.recipes.values()
     ):
+        from tensorsmith.upkeep import yanks
         from tensorsmith.upkeep.archives import pin_archives
 
+        for text in yanks.among_pins(project.matrix, line):
+            note(f"warning: {text}")
         pin_archives(project, line)
     elif re.fullmatch(r"\.".join([NUMBER] * 3), line):
         from tensorsmith.upkeep.new_line import add_line

@@ -28,6 +28,7 @@ AT_ONCE = 4
 # pip takes an index that it cannot read for an empty one, and only its log tells them apart.
 # An index answers 403 or 404 for a name that it lacks.
 UNREADABLE = re.compile(r"Could not fetch URL \S+ (?!40[34])(.*) - skipping")
+YANK_REASON = re.compile(r".*Reason for being yanked: (?!<none given>)(.*)")
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,13 @@ class Published:
     file_name: str
     sha256: str
     requires: tuple[str, ...]
+    is_yanked: bool = False
+    yank_reason: str = ""
+
+    @property
+    def yank(self) -> str:
+        reason = f" ({self.yank_reason})" if self.yank_reason else ""
+        return f"{self.name} {self.version} is yanked{reason}"
 
 
 class NoWheel(Failed):
@@ -51,7 +59,10 @@ class NoNetwork(Failed):
 
 
 def find(name: str, version: str, python: str) -> Published:
-    """The newest wheel that matches a version, which may end in `.*`."""
+    """The newest wheel that matches a version, which may end in `.*`.
+
+    pip takes a yanked one only for an exact version.
+    """
     with _scratch() as folder:
         # With fast-deps it reads the metadata by range requests, where the index has no copy of it.
         options = ["--dry-run", "--no-deps", "--ignore-installed", "--use-feature=fast-deps"]
@@ -62,6 +73,7 @@ def find(name: str, version: str, python: str) -> Published:
             folder,
         )
         found = json.loads((folder / "report").read_bytes())["install"][0]
+        reason = YANK_REASON.search((folder / "log").read_text("utf-8", "replace"))
     metadata, origin = found["metadata"], found["download_info"]
     sha256 = origin["archive_info"].get("hashes", {}).get("sha256")
     return Published(
@@ -71,10 +83,13 @@ def find(name: str, version: str, python: str) -> Published:
         file_name=unquote(origin["url"].rpartition("/")[2]),
         sha256=sha256 or _download(name, metadata["version"], python).parent.name,
         requires=tuple(metadata.get("requires_dist", ())),
+        is_yanked=found.get("is_yanked", False),
+        yank_reason="".join(filter(str.isprintable, reason[1])) if reason else "",
     )
 
 
 def versions(name: str, python: str) -> list[str]:
+    """Those that are not yanked."""
     with _scratch() as folder, suppress(NoWheel):
         _pip(["index", "versions"], name, python, folder)
         listed = re.findall(r"Available versions: (.*)", (folder / "log").read_text("utf-8"))

@@ -65,6 +65,17 @@ class _Bump:
 
     def add_tensorflow(self) -> None:
         cpu = releases.find_line(self.project.matrix, self.line)
+        # The user has named this release, so it is taken even if all of it is yanked.
+        is_yanked = all(wheel.is_yanked for wheel in cpu.values())
+        if is_yanked:
+            yank = any_of(cpu).yank
+            console.note(f"warning: {yank}")
+            self.left.append(
+                f"{TENSORFLOW}: {yank}. It is pinned because you named it. "
+                "Unless you need this very release, take the line out and name another."
+            )
+        else:
+            cpu = self._without_yanked(cpu)
         wheel = read_wheel(index.fetch(self._sample(cpu)))
         if not (clang := re.fullmatch(r"clang(\d+)", wheel.compiler)):
             raise Refused(
@@ -78,6 +89,7 @@ class _Bump:
         release = NewRelease(self.line, wheel.glibc, [cpu])
         if allowed := self._allowed(TENSORFLOW, "cuda", pythons):
             cuda = releases.find_wheels(releases.WHEEL_NAMES["cuda"], self.line, allowed)
+            cuda = cuda if is_yanked else self._without_yanked(cuda)
             if libraries := requirements.wanted_for_cuda(all_requirements(cuda), allowed):
                 release.wheels.append(cuda)
                 wanted = requirements.cuda_version(libraries) | libraries
@@ -90,9 +102,10 @@ class _Bump:
         pythons = self._allowed(name, None, list(tensorflow.wheels[0]))
         if not pythons or requirements.dropped_by(self.project.recipe_dir(name)) is None:
             return
-        found = releases.find_extension(self.matrix.recipes[name], self.line, pythons)
+        found, yanked = releases.find_extension(self.matrix.recipes[name], self.line, pythons)
+        self._tell_of_yanked(name, yanked)
         if not found:
-            self.left.append(f"{name}: pip finds no wheel for this line.")
+            self.left.append(f"{name}: pip finds no wheel for this line that is not yanked.")
             return
         version = any_of(found[0]).version
         asked = requirements.wanted(all_requirements(*found), pythons).get(TENSORFLOW)
@@ -105,6 +118,16 @@ class _Bump:
                 "If its build fails the test, take it out and add a refusal."
             )
         self._add(name, NewRelease(version, releases.tagged_glibc(found, tensorflow.glibc), found))
+
+    def _without_yanked(self, wheels: Wheels) -> Wheels:
+        sound, yanked = releases.split_yanked(wheels)
+        self._tell_of_yanked(TENSORFLOW, yanked)
+        return sound
+
+    def _tell_of_yanked(self, name: str, wheels: Sequence[index.Published]) -> None:
+        for yank in dict.fromkeys(wheel.yank for wheel in wheels):
+            pythons = ", ".join(wheel.python for wheel in wheels if wheel.yank == yank)
+            self.left.append(f"{name}: {yank}, so it is passed over for Python {pythons}.")
 
     def _mind_the_driver(self, cuda: Wanted) -> None:
         major = requirements.floor(cuda["cuda-version"]).major if "cuda-version" in cuda else None

@@ -98,21 +98,46 @@ def find_line(matrix: Matrix, line: str) -> Wheels:
     return wheels
 
 
-def find_extension(recipe: Recipe, line: str, pythons: Collection[str]) -> list[Wheels]:
-    """Each of its distributions, for the Pythons that have them all. Empty if there is none."""
+def find_extension(
+    recipe: Recipe, line: str, pythons: Collection[str]
+) -> tuple[list[Wheels], list[Published]]:
+    """Each of its distributions, for the Pythons that have them all; empty if there is none.
+
+    With them come the yanked wheels that were passed over.
+    """
     model_line = nearest(line, recipe.releases)
     model = recipe.releases[model_line]
     follows_tensorflow = any(series(r.version) == series(key) for key, r in recipe.releases.items())
-    # Within a series, the release that was chosen for it stays.
-    is_new = follows_tensorflow and series(model_line) != series(line)
-    version = f"{series(line)}.*" if is_new else model.version
+    newest = f"{series(line if follows_tensorflow else model.version)}.*"
+    names = list(dict.fromkeys(wheel.name for wheel in model.wheels))
+    if follows_tensorflow and series(model_line) != series(line):
+        return _find_together(names, newest, pythons)
+    # Within a series, the release that was chosen for it stays, unless it is yanked.
+    found, yanked = _find_together(names, model.version, pythons)
+    if yanked and not found:
+        found, _ = _find_together(names, newest, pythons)
+    return found, yanked
+
+
+def _find_together(
+    names: Iterable[str], version: str, pythons: Collection[str]
+) -> tuple[list[Wheels], list[Published]]:
     found: list[Wheels] = []
-    for name in dict.fromkeys(wheel.name for wheel in model.wheels):
-        if not (wheels := find_wheels(name, version, pythons)):
-            return []
+    yanked: list[Published] = []
+    for name in names:
+        wheels, withdrawn = split_yanked(find_wheels(name, version, pythons))
+        yanked += withdrawn
+        if not wheels:
+            return [], yanked
         found.append(wheels)
         version, pythons = any_of(wheels).version, list(wheels)
-    return [{python: wheels[python] for python in pythons} for wheels in found]
+    return [{python: wheels[python] for python in pythons} for wheels in found], yanked
+
+
+def split_yanked(wheels: Wheels) -> tuple[Wheels, list[Published]]:
+    """An index can yank a release, or single files of it."""
+    sound = {python: wheel for python, wheel in wheels.items() if not wheel.is_yanked}
+    return sound, [wheel for wheel in wheels.values() if wheel.is_yanked]
 
 
 def tagged_glibc(wheel_sets: Iterable[Wheels], otherwise: str) -> str:
