@@ -12,6 +12,7 @@ from tensorsmith.doctor.cxx import check_libstdcxx
 from tensorsmith.doctor.extensions import check_extensions, check_plugins
 from tensorsmith.doctor.files import check_files
 from tensorsmith.doctor.gpu import check_gpu
+from tensorsmith.doctor.neighbours import check_neighbours
 from tensorsmith.doctor.patient import Patient
 from tensorsmith.doctor.requirements import check_requirements
 from tensorsmith.doctor.rocm import check_rocm
@@ -33,7 +34,14 @@ CAUSES = (
     check_plugins,
     check_rocm,
 )
-USES = (running.check_ops, check_extensions, check_cuda, check_gpu, check_threads)
+USES = (
+    running.check_ops,
+    check_extensions,
+    check_neighbours,
+    check_cuda,
+    check_gpu,
+    check_threads,
+)
 
 
 def diagnose(patient: Patient) -> list[Check]:
