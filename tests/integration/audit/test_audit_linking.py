@@ -78,6 +78,22 @@ def test_an_extension_is_checked_against_each_tensorflow_that_it_admits(lab, lib
     ]
 
 
+def test_an_extension_is_checked_once_against_a_cuda_build(lab, library, faults):
+    whole = library("libtf.so", "TF_Run")
+    make_package(lab, "libtensorflow", {"lib/libtf.so": whole}, build="cpu", build_number=1)
+    files, front = {"lib/libtf.so": library("libtf.so")}, ["libtensorflow-cuda ==1.0 cuda"]
+    only_its_own = ["libtensorflow * cuda*"]
+    make_package(lab, "libtensorflow-cuda", files, build="cuda", constrains=only_its_own)
+    make_package(lab, "libtensorflow", build="cuda", depends=[*front, "__cuda"])
+    make_package(lab, "libtensorflow", build="cuda_nodriver", depends=front)
+    op = library("op.so", "", "TF_Run", [whole])
+    make_package(lab, "text", {"lib/op.so": op}, depends=["libtensorflow"])
+    assert faults() == [
+        "symbol: lib/op.so needs symbols that nothing defines: TF_Run"
+        " (beside libtensorflow-cuda-1.0-cuda)"
+    ]
+
+
 def test_a_gpu_build_takes_only_what_its_recipe_names_from_the_system(lab, library, faults):
     hip = library("libamdhip64.so.6", "hipMalloc")
     info = recipe(missing_dso_whitelist=["*/libamd*"], script_env=["ROCM_ROOT=/opt/rocm%206"])

@@ -22,8 +22,8 @@ from tensorsmith.errors import Refused
 from tensorsmith.project import cache_dir
 from tensorsmith.toolchain import conda_forge
 
-# The package that holds the libraries which an extension loads into.
-HOST = "libtensorflow"
+# The packages that hold the libraries which an extension loads into.
+CUDA_HOST, HOST = "libtensorflow-cuda", "libtensorflow"
 
 Solution = list[RepoDataRecord]
 
@@ -90,15 +90,12 @@ class _Auditor:
         except conda_forge.Unsolvable:
             first = self._solve([record])
         solutions = [first]
-        for host in (r for r in first if r.name.normalized == HOST and record.name != HOST):
+        host = next((r for r in first if _is_host(r.name.normalized, r.depends)), None)
+        # The parts of one build of TensorFlow admit only each other.
+        if host and record.build != str(host.build):
             for other in self._records:
-                is_like = (other.name, other.version) == (HOST, str(host.version))
-                # The parts of one build of TensorFlow admit only each other.
-                if (
-                    is_like
-                    and other.file_name != host.file_name
-                    and record.build != str(host.build)
-                ):
+                is_like = _is_host(other.name, other.depends) and other.version == str(host.version)
+                if is_like and other.file_name != host.file_name:
                     with suppress(conda_forge.Unsolvable):
                         solutions.append(self._solve([record, other]))
         return solutions
@@ -170,12 +167,19 @@ def _check_in(
     yield from linking.symlinks()
     yield from linking.glibc(record.depends)
     yield from linking.stacks()
-    host = environment.packages.get(HOST) or environment.packages.get("tensorflow-base")
+    host = next(
+        filter(None, map(environment.packages.get, (CUDA_HOST, HOST, "tensorflow-base"))), None
+    )
     beside = f" (beside {host.stem})" if host and host is not package else ""
     yield from (replace(f, detail=f.detail + beside) for f in linking.symbols())
     for other in environment.packages.values():
         if other is not package and (paths := package.claims & other.claims):
             yield _overlap(package.stem, other.stem, paths)
+
+
+def _is_host(name: str, depends: Sequence[str]) -> bool:
+    """A CUDA build's libtensorflow is empty, and only leads to the package with the files."""
+    return name == CUDA_HOST or (name == HOST and not any(CUDA_HOST in spec for spec in depends))
 
 
 def _overlap(package: str, other: str, paths: Collection[str]) -> Finding:

@@ -17,6 +17,9 @@ IMPORT_CAUSES = (
     *("files", "numpy", "protobuf", "keras", "requirements"),
 )
 
+# Beside the first, the second is empty.
+HOLDERS = ("tensorflow-base-cuda", "tensorflow-base")
+
 
 def check_installed(patient: Patient) -> Iterator[Check]:
     environment, mend = patient.environment, patient.mend
@@ -39,7 +42,7 @@ def check_installed(patient: Patient) -> Iterator[Check]:
         source = f", conda's build {record.build} from {record.channel}" if record else ""
         detail = f"{present or 'TensorFlow'} in {environment.package.parent}{source}"
         yield Check("tensorflow", "ok", detail)
-    elif record := environment.records.get("tensorflow-base"):
+    elif record := next(filter(None, map(environment.records.get, HOLDERS)), None):
         detail = "conda lists TensorFlow, but its files are gone"
         yield Check("tensorflow", "error", detail, mend.restore([record]))
     elif present:
