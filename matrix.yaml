@@ -25,11 +25,9 @@ flavors:
     march: x86-64-v3
     gpu_archs: [gfx900, gfx906, gfx908, gfx90a, gfx942, gfx950, gfx1030, gfx1100, gfx1101, gfx1200, gfx1201]
 
-# The names that conda and micromamba give to CPUs (__archspec), by the x86-64 level that they
-# reach. On a CPU that is not listed, the solver takes flavor cpu.
-cpu_levels:
-  3: [x86_64_v3, haswell, broadwell, skylake, mic_knl, cannonlake, excavator, zen, zen2, zen3]
-  4: [x86_64_v4, skylake_avx512, cascadelake, icelake, sapphirerapids, zen4, zen5]
+# The solver holds each flavor to CPUs of its `march`, with the names and levels that archspec has.
+# A CPU that archspec lacks can be added by level, as in {4: [zen7]}.
+cpu_levels: {}
 
 # `clang` is the major version that compiled upstream's wheel. With the line, it is the ABI.
 lines:

@@ -30,7 +30,8 @@ from tensorsmith.prefix import Prefix
 
 MAIN = "tensorflow/__init__.py"
 CPU_BUILD = build_info(is_cuda_build=False, is_rocm_build=False, is_tensorrt_build=False)
-HASWELL = "ssse3 sse4_1 sse4_2 popcnt avx avx2 fma bmi1 bmi2 f16c"
+NEHALEM = "mmx sse sse2 pni ssse3 sse4_1 sse4_2 popcnt cx16 lahf_lm"
+HASWELL = f"{NEHALEM} xsave avx f16c avx2 fma bmi1 bmi2 abm movbe"
 
 
 @dataclass(frozen=True)
@@ -198,8 +199,9 @@ def test_another_back_end_for_keras(toy, tmp_path, monkeypatch):
         ("avx512_source_h0_0", [], HASWELL, "AVX512F"),
         ("cpu_source_h0_0", [], "sse2", None),
         ("cpu_wheel_h0_0", [], "sse4_1 sse4_2", "AVX"),
+        ("cpu_wheel_own_h0_501", [], "sse4_1 sse4_2", None),
         ("cuda_trt_wheel_h0_0", [], "sse4_1 sse4_2 avx", None),
-        ("cuda_source_h0_0", [], "ssse3 popcnt sse4_1 sse4_2 avx", "AVX2"),
+        ("cuda_source_h0_0", [], f"{NEHALEM} xsave avx", "AVX2"),
         ("cpu_py311h0_54", ["_x86_64-microarch-level >=3"], HASWELL.replace("fma", ""), "FMA"),
     ],
 )

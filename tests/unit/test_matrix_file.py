@@ -100,6 +100,14 @@ def test_the_first_releases_file_still_opens_whole():
         "tensorflow-io": 4,
         "tfcompile": 3,
     }
+    assert (old.cpu_levels["zen3"], old.cpu_levels["zen6"]) == (3, 4)
+
+
+def test_cpus_are_those_of_archspec_and_those_that_the_file_adds(load):
+    levels = load(TEXT.replace("cpu_levels: {}", "cpu_levels: {4: [zen99]}")).cpu_levels
+    expected = {"alderlake": 3, "arrowlake": 3, "arrowlake_s": 3, "zen6": 4, "zen99": 4}
+    assert {cpu: levels[cpu] for cpu in expected} == expected
+    assert "ivybridge" not in levels
 
 
 def test_no_slip_of_the_hand_gives_a_traceback(load):

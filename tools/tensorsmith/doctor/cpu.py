@@ -4,6 +4,7 @@ import re
 import signal
 from collections.abc import Iterator
 
+from tensorsmith import cpus
 from tensorsmith.checks import Check
 from tensorsmith.doctor.environment import Environment, dotted
 from tensorsmith.doctor.patient import Patient
@@ -11,21 +12,18 @@ from tensorsmith.doctor.remedies import command, in_turn
 from tensorsmith.project import Project
 
 UPSTREAM = ("sse4_1", "sse4_2", "avx")
-LEVELS = {
-    2: ("ssse3", "sse4_1", "sse4_2", "popcnt"),
-    3: ("avx", "avx2", "fma", "bmi1", "bmi2", "f16c"),
-    4: ("avx512f", "avx512bw", "avx512cd", "avx512dq", "avx512vl"),
-}
+VECTORS = ("avx", "avx2", "avx512f")  # those that people know by name
 
 
 def check_cpu(patient: Patient) -> Iterator[Check]:
     have, needed = patient.machine.cpu_flags, needed_flags(patient.environment)
     if lacking := [flag for flag in needed if have and flag not in have]:
+        lacking.sort(key=lambda flag: flag not in VECTORS)
         detail = f"this build needs {_named(lacking)}, which this CPU lacks"
     elif any(step.signal == signal.SIGILL for step in patient.steps.values()):
         detail = "TensorFlow stopped at an instruction that this CPU lacks"
     else:
-        vectors = [flag for flag in needed if have and flag in ("avx", "avx2", "avx512f")]
+        vectors = [flag for flag in needed if have and flag in VECTORS]
         detail = f"it has the {_named(vectors)} that this build needs" if vectors else ""
         yield Check("cpu", "ok", detail or "this build asks for no special instructions")
         return
@@ -34,23 +32,22 @@ def check_cpu(patient: Patient) -> Iterator[Check]:
 
 
 def needed_flags(environment: Environment) -> list[str]:
-    if not environment.record:
+    if not (record := environment.record):
         return list(UPSTREAM)
-    depends = [*environment.record.depends]
+    depends = [*record.depends]
     if library := environment.records.get("libtensorflow"):
         depends += library.depends
-    levels = re.findall(r"(?:microarch|cpu)-level >=(\d)", "\n".join(depends))
+    levels = list(map(int, re.findall(r"(?:microarch|cpu)-level >=([1-4])", "\n".join(depends))))
     flags: list[str] = []
     if environment.flavor:
         name, origin = environment.flavor
         flavor = Project.shipped().matrix.flavors.get(name)
-        if origin == "wheel":
+        if origin == "wheel" and "_own_" not in record.build:
             flags += UPSTREAM
         # Upstream's GPU wheels do not follow the flavor's `march`.
         if flavor and (flavor.device == "cpu" or origin == "source"):
-            levels += re.findall(r"-v(\d)", flavor.march)
-    highest = max(map(int, levels), default=1)
-    flags += [flag for level in LEVELS if level <= highest for flag in LEVELS[level]]
+            levels.append(cpus.level_of(flavor.march))
+    flags += cpus.flags_of(max(levels, default=1))
     return list(dict.fromkeys(flags))
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.version import Version
 
+from tensorsmith import cpus
 from tensorsmith.matrix.document import Node, read_document
 from tensorsmith.matrix.forms import (
     COMPILER,
@@ -76,18 +77,15 @@ def load_matrix(path: Path) -> Matrix:
         recipes[name.matching(*NAME)] = _recipe(node, values, earlier=list(recipes))
     if not recipes:
         raise top["recipes"].mistake("there is no recipe", "List at least one.")
-    if "cpu_levels" in top:
+    cpu_levels = _cpu_levels(top["cpu_levels"], flavors) if "cpu_levels" in top else {}
+    if cpu_levels:
         recipes = {CPU_LEVEL: CPU_LEVEL_RECIPE} | recipes
     defaults = top["defaults"].fields(*AXES)
     matrix = Matrix(
         defaults={axis: _value(defaults[axis], axis, values) for axis in AXES},
         values=values,
         flavors=flavors,
-        cpu_levels={
-            cpu.matching(*CPU): int(level.choice("level", ("2", "3", "4")))
-            for level, cpus in (top["cpu_levels"].pairs() if "cpu_levels" in top else ())
-            for cpu in cpus.items()
-        },
+        cpu_levels=cpu_levels,
         lines=lines,
         recipes=recipes,
         refusals=tuple(_refusal(node, values, recipes) for node in _items(top, "refusals")),
@@ -134,6 +132,18 @@ def _flavor(node: Node, recipes: Collection[str]) -> Flavor:
         gpu_archs=tuple(item.matching(*GPU) for item in _items(fields, "gpu_archs")),
         needs=tuple(item.choice("recipe", recipes) for item in _items(fields, "needs")),
     )
+
+
+def _cpu_levels(node: Node, flavors: Mapping[str, Flavor]) -> dict[str, int]:
+    """archspec's CPUs that can run more than the baseline flavors, and those that the file adds."""
+    known = cpus.levels()
+    choices = [str(level) for level in sorted(set(known.values()) - {1})]
+    asked = {cpus.level_of(flavor.march) for flavor in flavors.values()} - {1}
+    return {cpu: level for cpu, level in known.items() if asked and level >= min(asked)} | {
+        cpu.matching(*CPU): int(level.choice("level", choices))
+        for level, listed in node.pairs()
+        for cpu in listed.items()
+    }
 
 
 def _line(node: Node) -> Line:

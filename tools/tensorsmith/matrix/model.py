@@ -6,6 +6,8 @@ from functools import cached_property
 from itertools import groupby, product
 from typing import Literal
 
+from tensorsmith import cpus
+
 Axis = Literal["tf", "flavor", "python", "origin"]
 AXES: tuple[Axis, ...] = ("tf", "flavor", "python", "origin")
 AXIS_NOUNS: Mapping[Axis, str] = {
@@ -194,8 +196,8 @@ class Matrix:
         # Upstream's GPU wheels do not follow the flavor's `march`.
         if not build.flavor or (self.device(build) != "cpu" and build.origin == "wheel"):
             return None
-        level = self.flavors[build.flavor].march.partition("-v")[2]
-        return int(level) if level and CPU_LEVEL in self.recipes else None
+        level = cpus.level_of(self.flavors[build.flavor].march)
+        return level if level > 1 and CPU_LEVEL in self.recipes else None
 
     def needs(self, build: Build) -> tuple[str, ...]:
         """The recipes to build first."""

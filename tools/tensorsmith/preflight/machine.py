@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+from tensorsmith import cpus
 from tensorsmith.checks import Check
 from tensorsmith.inputs.files import GIB
 from tensorsmith.preflight.subject import Subject
@@ -13,7 +14,6 @@ from tensorsmith.project import cache_dir
 
 # From this size on, a build links XLA, and one such link takes over 10 GiB.
 LARGE_CORE_HOURS = 10
-LEVEL_FLAGS = {2: "sse4_2", 3: "avx2", 4: "avx512vl"}
 
 
 def check_machine(subject: Subject) -> Iterator[Check]:
@@ -24,12 +24,13 @@ def check_machine(subject: Subject) -> Iterator[Check]:
     yield check_disk(shutil.disk_usage(cache_dir()).free, core_hours)
     yield check_execution(Path(tempfile.gettempdir()), "TMPDIR")
     yield check_execution(cache_dir(), "TENSORSMITH_CACHE")
-    flag = LEVEL_FLAGS.get(subject.matrix.cpu_level(subject.build) or 0)
-    if flag and flag not in Path("/proc/cpuinfo").read_text().split():
+    have = Path("/proc/cpuinfo").read_text().split()
+    needed = cpus.flags_of(subject.matrix.cpu_level(subject.build) or 1)
+    if lacking := ", ".join(flag for flag in needed if flag not in have):
         yield Check(
             "cpu",
             "warning",
-            f"this CPU lacks {flag}, so the package cannot be tested here, and a step of the "
+            f"this CPU lacks {lacking}, so the package cannot be tested here, and a step of the "
             "build that runs what it compiled would stop at an illegal instruction",
             "Build on a machine of the kind that will run it.",
         )

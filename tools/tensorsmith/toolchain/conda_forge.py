@@ -12,6 +12,7 @@ from pathlib import Path
 import rattler
 from rattler import exceptions
 
+from tensorsmith import cpus
 from tensorsmith.errors import Failed
 from tensorsmith.project import cache_dir
 from tensorsmith.redaction import redact
@@ -24,7 +25,7 @@ ANY_MACHINE = {
     "__linux": ("99", "0"),
     "__glibc": ("2.99", "0"),
     "__cuda": ("99", "0"),
-    "__archspec": ("1", "x86_64_v4"),
+    "__archspec": ("1", cpus.name_of(max(cpus.levels().values()))),
 }
 NO_DRIVER = {name: value for name, value in ANY_MACHINE.items() if name != "__cuda"}
 

@@ -14,14 +14,13 @@ from typing import Any
 
 import jinja2
 
-from tensorsmith import console, process
+from tensorsmith import console, cpus, process
 from tensorsmith.errors import Refused
 from tensorsmith.prefix import Prefix
 from tensorsmith.tune.bench import Bench, OutOfTime, Worker
 from tensorsmith.tune.candidates import DEFAULT, Candidate
 from tensorsmith.tune.contest import Trial, Verdict
 
-CPU_LEVELS = (("x86-64-v4", "avx512vl"), ("x86-64-v3", "avx2"), ("x86-64-v2", "sse4_2"))
 INSTALL = "install {} in the environment to try it"
 
 
@@ -125,7 +124,11 @@ class Forms:
         source = self._saved_model(shares)
         console.note("Compiling it with tfcompile")
         self._write("libmodel.cc.j2", folder / "libmodel.cc", shares=shares)
-        model = [f"--saved_model={source}", "--cpp_class=Model", f"--target_cpu={_cpu_level()}"]
+        model = [
+            f"--saved_model={source}",
+            "--cpp_class=Model",
+            f"--target_cpu={cpus.host_march()}",
+        ]
         model.append("--xla_cpu_prefer_vector_width=512")  # where the CPU has it
         outputs = ["--out_header=model.h", "--out_function_object=model.o"]
         unused = f"--out_metadata_object={self.bench.scratch}/metadata.o"
@@ -177,14 +180,9 @@ class Forms:
         }
         values = {"variables": dict(self.settings.variables)}
         path.write_text(
-            templates.get_template(template).render(sides | values | more, cpu=_cpu_level())
+            templates.get_template(template).render(sides | values | more, cpu=cpus.host_march())
         )
 
 
 # oneDNN's and ZenDNN's rewrites would put ops in the graph that only they can run.
 PLAIN = {"TF_ENABLE_ONEDNN_OPTS": "0", "TF_ENABLE_ZENDNN_OPTS": "0"}
-
-
-def _cpu_level() -> str:
-    flags = Path("/proc/cpuinfo").read_text().split()
-    return next((level for level, flag in CPU_LEVELS if flag in flags), "x86-64")
