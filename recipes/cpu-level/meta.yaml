@@ -17,7 +17,12 @@ outputs:
       string: {{ cpu_name }}_h{{ this.digest }}_{{ this.number }}
     requirements:
       run:
+        {%- if cpu_name in this.pins.kernels %}
+        {#- pixi names no CPU to the solver, so its manifest states the level as a kernel. #}
+        - __linux =={{ this.pins.kernels.get(cpu_name) }}
+        {%- else %}
         - __archspec 1.* {{ cpu_name }}
+        {%- endif %}
 
 about:
   home: https://gitlab.com/x86-psABIs/x86-64-ABI

@@ -38,6 +38,7 @@ outputs:
     build:
       number: {{ this.number }}
       string: {{ this.string }}
+      {{ this.features() | indent(6) }}
       {{ this.wheel_build() | indent(6) }}
       # Video and AAC are optional: their library loads on first use, if FFmpeg 4 is installed.
       missing_dso_whitelist:
@@ -57,6 +58,7 @@ outputs:
     build:
       number: {{ this.number }}
       string: {{ this.string }}
+      {{ this.features() | indent(6) }}
       {{ this.wheel_build() | indent(6) }}
     requirements:
       {{ requirements() | indent(6) }}

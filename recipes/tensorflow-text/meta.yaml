@@ -7,6 +7,7 @@ package:
 build:
   number: {{ this.number }}
   string: {{ this.string }}
+  {{ this.features() | indent(2) }}
   {{ this.wheel_build() | indent(2) }}
 
 requirements:

@@ -10,3 +10,6 @@ origin:
   - wheel
 revision:
   - '0'
+nvidia_driver:
+  - required
+  - optional

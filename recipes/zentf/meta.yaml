@@ -26,6 +26,7 @@ outputs:
     build:
       number: {{ this.number }}
       string: {{ this.string }}
+      {{ this.features() | indent(6) }}
       {{ this.wheel_build() | indent(6) }}
     requirements:
       build:
@@ -49,6 +50,7 @@ outputs:
     build:
       number: {{ this.number }}
       string: {{ this.string }}
+      {{ this.features() | indent(6) }}
       {{ this.wheel_build() | indent(6) }}
     requirements:
       build:

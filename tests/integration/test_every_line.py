@@ -50,7 +50,7 @@ def prefix(tmp_path):
 def them_all(channel):
     """Its newest lines have only a CPU build."""
     for selection in (
-        ["--tf", "all"],
+        ["--tf", "all", "--flavor", "cpu"],
         ["tensorflow", "--tf", "2.16.2,2.20.0", "--flavor", "cuda"],
         ["tensorflow", "--tf", "2.14.0", "--flavor", "rocm"],
     ):
@@ -65,7 +65,8 @@ def them_all(channel):
 def test_the_printed_command_gives_a_line_that_works_with_its_extensions(
     channel, micromamba, prefix, tmp_path, line, python
 ):
-    printed = tensorsmith("build", "--tf", line, "--python", python, "--channel", channel).stdout
+    selection = ["--tf", line, "--python", python, "--flavor", "cpu"]
+    printed = tensorsmith("build", *selection, "--channel", channel).stdout
     specs = printed.split("-c conda-forge ")[-1].split()
     micromamba.create(prefix, channel, *specs, "pip", "pyarrow", env={"CONDA_OVERRIDE_CUDA": ""})
     assert installed(prefix, "tensorflow-base")["build"].startswith("cpu_wheel_")
@@ -172,10 +173,10 @@ def test_a_wheel_that_the_user_brings_is_packaged(channel, tmp_path):
         ("12.9", "tensorflow-cpu", "2.22.0 cpu"),
         ("12.9", "tensorflow-gpu tensorflow-text", "2.20.0 cuda"),
         ("12.9", "libtensorflow", "2.20.0 cuda"),
-        ("", "tensorflow-gpu --strict-channel-priority", None),
+        ("", "tensorflow-gpu", "2.20.0 cuda"),
+        ("", "tensorflow-gpu=2.16", "2.16.2 cuda"),
+        ("", "libtensorflow", "2.22.0 cpu"),
         ("11.8", "tensorflow-gpu --strict-channel-priority", None),
-        ("", "tensorflow-gpu=2.20", None),
-        ("", "tensorflow-gpu=2.16", None),
     ],
 )
 def test_the_solver_takes_the_build_for_the_machine(them_all, installer, driver, spec, expected):

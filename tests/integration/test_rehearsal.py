@@ -75,7 +75,8 @@ def rehearse(stage, build, channel=None, status=0, **options):
         extract(package, files / package.stem)
         record = json.loads((files / package.stem / "info/index.json").read_text())
         records[record["name"]] = record | {"files": files / package.stem}
-    return records
+    # A CUDA build's files are in the packages with that suffix.
+    return records | {n.removesuffix("-cuda"): r for n, r in records.items() if n.endswith("-cuda")}
 
 
 def instructions_in(library):

@@ -70,7 +70,7 @@ def test_a_wheel_says_what_it_is_whatever_its_name(
     path = make_wheel(tmp_path / "download (1).zip", library, **wheel)
     made = plan(matrix, Options(wheel=read_wheel(path)), **axes)
     assert names(made) == expected
-    assert re.search(r"_wheel_clang18_py31\d_own_h\w+_\d?500$", str(first_package(made)))
+    assert re.search(r"_wheel_clang18_py31\d_own_h\w+_(501|\d500)$", str(first_package(made)))
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from tensorsmith.build.revision import revision_of
 from tensorsmith.errors import Refused
 from tensorsmith.matrix.selection import default_build
 from tensorsmith.project import Project
-from tensorsmith.recipes.outputs import Package, outputs
+from tensorsmith.recipes.outputs import Package, outputs, rendered
 from tensorsmith.recipes.rerender import rerender, stale_files
 from tensorsmith.recipes.view import RecipeView
 
@@ -154,6 +154,26 @@ def test_a_revision_sorts_above_the_one_that_it_replaces(present, expected):
         return [Package(name, "1", f"avx2_haa_{2000 + revision}") for name in ("base", "meta")]
 
     assert revision_of(made, present) == expected
+
+
+def test_a_revision_sorts_above_one_whose_packages_had_other_names():
+    def made(revision):
+        return [Package(name, "1", f"cuda_haa_{2000 + revision}") for name in ("new", "base")]
+
+    assert revision_of(made, ["base-1-cuda_hbb_2000"]) == 1
+
+
+@pytest.mark.parametrize(
+    ("version", "demerits"), [("2.20.1", [0, 0, 0]), ("9.0", [1, 1, 0]), ("2.21.5", [1, 1, 0])]
+)
+def test_a_version_above_that_of_a_later_line_is_ranked_below_it(root, version, demerits):
+    edit(root / "matrix.yaml", "version: 2.20.1", f"version: {version}")
+    rerender(Project(root))
+    metas = (
+        rendered(root / "recipes/tensorflow-text", {"tf": line})[0]
+        for line in ("2.17.1", "2.20.0", "2.21.0")
+    )
+    assert [len(meta["build"]["track_features"]) for meta in metas] == demerits
 
 
 def test_no_build_is_taken_for_a_revision_of_another():

@@ -13,8 +13,12 @@ def revision_of(outputs: Callable[[int], list[Package]], present: Collection[str
 
     An older revision with the right digest will not do: the solver would pass it over.
     """
-    series, first, _ = re.split(f"{DIGEST_AND_NUMBER}$", str(outputs(0)[0]))
-    pattern = re.compile(re.escape(series) + DIGEST_AND_NUMBER)
+    lead, *_ = packages = outputs(0)
+    series, first, _ = re.split(f"{DIGEST_AND_NUMBER}$", str(lead))
+    # An earlier revision may have had only some of these names.
+    alike = (str(package) for package in packages if package.build_string == lead.build_string)
+    starts = (re.escape(re.sub(f"{DIGEST_AND_NUMBER}$", "", stem)) for stem in alike)
+    pattern = re.compile(f"(?:{'|'.join(starts)}){DIGEST_AND_NUMBER}")
     numbers = (int(match[1]) for stem in present if (match := pattern.fullmatch(stem)))
     taken = [number - int(first) for number in numbers if 0 <= number - int(first) < REVISIONS]
     if not taken:

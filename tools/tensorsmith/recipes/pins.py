@@ -7,14 +7,30 @@ layer. shared/this.j2 lays a build's own pins over the layers that it names.
 import json
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from itertools import pairwise
 
-from tensorsmith.matrix.model import CPU_LEVEL, DEVICES, ORIGINS, Build, Matrix, Release, Source
+from packaging.version import Version
+
+from tensorsmith import cpus
+from tensorsmith.matrix.model import (
+    CPU_LEVEL,
+    DEVICES,
+    ORIGINS,
+    TENSORFLOW,
+    Build,
+    Matrix,
+    Release,
+    Source,
+)
 from tensorsmith.matrix.selection import default_build
 
 # A build number is rank * REVISIONS + revision, so that no revision outranks a faster flavor.
 REVISIONS = 1000
 # The variant key through which the user brings what matrix.yaml does not pin, by origin.
 BROUGHT_AS = {"wheel": "wheel_file", "source": "source_dir"}
+# pixi 0.69 solves for the oldest CPU, whatever its manifest says of archspec, but takes the
+# kernel's version from there. So this version, which no kernel has, states a level.
+PIXI_LINUX = "4.17.0.0.{level}"
 
 Pins = dict[str, object]
 Patches = Mapping[tuple[str, str], list[str]]  # by origin and by the release's key
@@ -55,6 +71,15 @@ def wheel_pins(matrix: Matrix, build: Build) -> list[str]:
         for wheel in (release.wheels_for(build.flavor) if release else ())
         if build.origin == "wheel" and (python := wheel.python_for(build))
     ]
+
+
+def cpu_names(matrix: Matrix) -> dict[str, int]:
+    """What tensorsmith-cpu-level has a package for, with its level."""
+    return {**matrix.cpu_levels, **_pixi_names(matrix)}
+
+
+def _pixi_names(matrix: Matrix) -> dict[str, int]:
+    return {f"pixi_v{level}": level for level in sorted(set(matrix.cpu_levels.values()))}
 
 
 def archive_pins(source: Source) -> list[str]:
@@ -105,9 +130,23 @@ def _release_pins(matrix: Matrix, build: Build, release: Release) -> Pins:
     }
     if build.tf:
         pins["clang"] = matrix.lines[build.tf].clang
+        if demerits := _later_lines_below(matrix, build.recipe, build.tf):
+            pins["demerits"] = demerits
     if build.recipe == CPU_LEVEL:
-        pins["cpu_levels"] = matrix.cpu_levels
+        pins["cpu_levels"] = cpu_names(matrix)
+        pins["kernels"] = {
+            name: PIXI_LINUX.format(level=level) for name, level in _pixi_names(matrix).items()
+        }
     return pins
+
+
+def _later_lines_below(matrix: Matrix, recipe: str, line: str) -> int:
+    """How often the version falls from this line on. The solver would take it for the newest."""
+    releases, lines = matrix.recipes[recipe].releases, matrix.values["tf"]
+    versions = [
+        Version(releases[tf].version) for tf in lines[lines.index(line) :] if tf in releases
+    ]
+    return sum(earlier > later for earlier, later in pairwise(versions))
 
 
 def _source_pins(source: Source) -> Pins:
@@ -125,9 +164,11 @@ def _source_pins(source: Source) -> Pins:
 
 def _own_pins(matrix: Matrix, build: Build) -> Pins:
     rank = matrix.flavors[build.flavor].rank if build.flavor else _place_of_line(matrix, build)
-    pins: Pins = {"first_number": (rank * len(ORIGINS) + ORIGINS.index(build.origin)) * REVISIONS}
+    first = (rank * len(ORIGINS) + ORIGINS.index(build.origin)) * REVISIONS
+    # 0 is for the CUDA packages that need no driver, which pixi must rank below every other.
+    pins: Pins = {"first_number": max(first, 1) if build.recipe == TENSORFLOW else first}
     if level := matrix.cpu_level(build):
-        pins["cpu_level"] = level
+        pins |= {"cpu_level": level, "archspec": cpus.name_of(level)}
     release = matrix.release(build)
     if release and build.python in release.on_python:
         pins["requires"] = release.requires_on(build.python)

@@ -12,10 +12,10 @@ from tensorsmith.atomic import write_whole
 from tensorsmith.errors import Refused
 from tensorsmith.matrix.document import Node, read_document
 from tensorsmith.matrix.forms import NAME
-from tensorsmith.matrix.model import CPU_LEVEL, ORIGINS
+from tensorsmith.matrix.model import CPU_LEVEL, ORIGINS, TENSORFLOW
 from tensorsmith.matrix.selection import default_build
 from tensorsmith.project import Project
-from tensorsmith.recipes.pins import Patches, builds_json
+from tensorsmith.recipes.pins import Patches, builds_json, cpu_names
 
 HEADER = "# Written from matrix.yaml by `tensorsmith rerender`. Do not edit.\n"
 # What a digest leaves out. A build's pins sum the first up.
@@ -57,7 +57,9 @@ def _generated_files(project: Project) -> Iterator[tuple[Path, str]]:
         default = {axis: [value] for axis, value in default_build(matrix, name).variant.items()}
         default["revision"] = ["0"]
         if name == CPU_LEVEL:
-            default["cpu_name"] = list(matrix.cpu_levels)  # one small package for each
+            default["cpu_name"] = list(cpu_names(matrix))  # one small package for each
+        if name == TENSORFLOW:
+            default["nvidia_driver"] = ["required", "optional"]  # see its meta.yaml
         yield (
             folder / "conda_build_config.yaml",
             _yaml("The default build. Choose another with --variants.", default),
