@@ -12,6 +12,7 @@ from tensorsmith.audit.package import Listing, Unpacked
 from tensorsmith.channel.checksums import wheel_checksums
 from tensorsmith.channel.folder import SUBDIRS
 from tensorsmith.channel.records import SECTIONS, Record, records_in
+from tensorsmith.channel.superseded import INHERITED, entries
 from tensorsmith.inputs.files import sha256_of
 
 # What the solver goes by.
@@ -61,7 +62,7 @@ def check_file(root: Path, record: Record) -> Iterator[Finding]:
 
 
 def check_record(record: Record, listing: Listing) -> Iterator[Finding]:
-    differing = [f for f in FIELDS if _meaning(record.fields, f) != _meaning(listing.index, f)]
+    differing = [f for f in FIELDS if not _agree(record.fields, listing.index, f)]
     if record.subdir != listing.index.get("subdir", record.subdir):
         differing.append("subdir")
     if differing:
@@ -78,12 +79,15 @@ def check_contents(package: Unpacked, listing: Listing) -> Iterator[Finding]:
         yield Finding(package.stem, "index", "info/paths.json", detail)
 
 
+def _agree(indexed: Mapping[str, Any], packaged: Mapping[str, Any], key: str) -> bool:
+    """A superseded record keeps what it inherited, even once its successor has been withdrawn."""
+    listed, own = _meaning(indexed, key), _meaning(packaged, key)
+    return set(own) <= set(listed) if key in INHERITED else own == listed
+
+
 def _meaning(fields: Mapping[str, Any], key: str) -> list[str]:
     """Indexers differ on the order of a list, and on how to spell specs and track_features."""
-    value = fields.get(key) or ""
-    words = (
-        list(map(str, value)) if isinstance(value, list) else str(value).replace(",", " ").split()
-    )
+    words = entries(fields, key)
     if key in ("depends", "constrains"):
         with suppress(Exception):  # rattler raises no narrower class here
             words = [str(MatchSpec(spec)) for spec in words]

@@ -3,13 +3,14 @@
 What only writing needs is imported there, so that a request is refused at once.
 """
 
+import glob
 import json
 import os
 import shutil
 import tarfile
 import zipfile
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -67,6 +68,8 @@ class Channel:
                     (incoming / file.name).replace(self._place_of(file))
                 if not self._append(new, incoming):
                     self._index()
+                elif any(map(self._has_revisions, new)):
+                    self._correct()
             except (OSError, Failed):
                 for place in set(map(self._place_of, new)) - self._indexed():
                     place.unlink(missing_ok=True)
@@ -97,6 +100,9 @@ class Channel:
         if is_cut_short or self._indexed() != set(self.packages().values()):
             with self._lock():
                 self._index()
+        elif self._corrections():
+            with self._lock():
+                self._correct()
 
     def _lock(self) -> AbstractContextManager[object]:
         return lock(self.root / ".lock", waiting_for=f"another process that writes to {self.root}")
@@ -126,6 +132,31 @@ class Channel:
                 flush(incoming / index.name)
                 (incoming / index.name).replace(index)
         return True
+
+    def _has_revisions(self, file: Path) -> bool:
+        """Whether another file differs only in the digest and number that end its name."""
+        start = glob.escape(file.name.rpartition("_h")[0] or file.name.rpartition("-")[0])
+        return len(list(self._place_of(file).parent.glob(f"{start}*{file.suffix}"))) > 1
+
+    def _corrections(self) -> dict[Path, bytes]:
+        """The new text of each index that lists a superseded package as it was."""
+        from tensorsmith.channel.superseded import corrected
+
+        texts = {}
+        for subdir in SUBDIRS:
+            index = self.root / subdir / "repodata.json"
+            with suppress(FileNotFoundError, ValueError):  # `audit` reports those
+                if (text := corrected(subdir, old := index.read_bytes())) != old:
+                    texts[index] = text
+        return texts
+
+    def _correct(self) -> None:
+        for index, text in self._corrections().items():
+            partial = index.with_name(".partial")
+            partial.write_bytes(text)
+            flush(partial)
+            partial.replace(index)
+        self._drop_derived_indexes()
 
     def _place_of(self, file: Path) -> Path:
         return self.root / file.parent.name / file.name
@@ -163,7 +194,7 @@ class Channel:
                 f"cannot index {self.root}: {error}",
                 "Check its free space, and take out any package file that is damaged.",
             ) from None
-        self._drop_derived_indexes()
+        self._correct()
 
     def _drop_derived_indexes(self) -> None:
         for subdir in SUBDIRS:

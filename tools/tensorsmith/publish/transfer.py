@@ -11,6 +11,7 @@ from tensorsmith import console
 from tensorsmith.channel.checksums import format_checksums, parse_checksums
 from tensorsmith.channel.folder import DERIVED_INDEXES, SUBDIRS
 from tensorsmith.channel.records import SECTIONS, Record, name_in
+from tensorsmith.channel.superseded import corrected
 from tensorsmith.errors import Failed
 from tensorsmith.publish.destination import Destination
 from tensorsmith.publish.page import SIGNATURE, render_page
@@ -72,13 +73,13 @@ def _add_records(destination: Destination, subdir: str, records: Sequence[Record
     def merged(old: bytes | None) -> bytes:
         new = set(records).difference(published_records(destination, subdir, old))
         if old and not new:
-            return old
+            return corrected(subdir, old)
         empty = {"info": {"subdir": subdir}, "repodata_version": 1}
         index: dict[str, Any] = json.loads(old) if old else empty
         for suffix, section in SECTIONS.items():
             listed = index.setdefault(section, {})
             listed |= {record.file_name: record.fields for record in new if record.suffix == suffix}
-        return json.dumps(index, sort_keys=True, separators=(",", ":")).encode()
+        return corrected(subdir, json.dumps(index, sort_keys=True, separators=(",", ":")).encode())
 
     destination.update(f"{subdir}/repodata.json", merged)
     for path in destination.sizes(subdir):
