@@ -29,6 +29,7 @@ from tensorsmith.arguments import (
     Source,
     request_of,
 )
+from tensorsmith.build.devices import evened
 from tensorsmith.build.plan import Plan, for_fetching, make_plan
 from tensorsmith.build.remote import user_bazelrc
 from tensorsmith.channel.folder import Channel
@@ -98,6 +99,8 @@ def build(
     plan = make_plan(project.matrix, recipes or [], request, options, tensorrt, shard=part)
     if fetch_only:
         plan = for_fetching(plan)
+    else:
+        plan = evened(plan, folder.packages(), may_add=not (flavor or wheel))
 
     from tensorsmith.build.builder import Builder
     from tensorsmith.build.summary import print_summary
