@@ -10,3 +10,4 @@ channels:
 dependencies:
   - python=3.11
   - tensorflow-rocm=2.14.0
+  - tensorflow-abi=2.14.0 # so that conda-forge's TensorFlow will not do

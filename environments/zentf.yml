@@ -10,4 +10,5 @@ channels:
 dependencies:
   - python=3.11
   - tensorflow-cpu=2.20.0
+  - tensorflow-abi=2.20.0 # so that conda-forge's TensorFlow will not do
   - zentf=5.2.0

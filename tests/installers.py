@@ -1,6 +1,8 @@
-"""conda and micromamba, behind one face."""
+"""conda and micromamba, behind one face, and pixi."""
 
 import json
+
+from ruamel.yaml import YAML
 
 from support import run, tensorsmith
 
@@ -37,3 +39,24 @@ class Micromamba(Installer):
     def run(self, *arguments, **options):
         private = ["--no-rc", "--root-prefix", self.prefix / "root"]
         return run(self.prefix / "bin/micromamba", *private, *arguments, **options)
+
+
+class Pixi:
+    """It solves for the machine that a manifest describes, and has only strict priority."""
+
+    def __init__(self, prefix):
+        self.prefix = prefix
+
+    def run(self, *arguments, **options):
+        home = {"PIXI_HOME": self.prefix / "home", "PIXI_CACHE_DIR": self.prefix / "cache"}
+        return run(self.prefix / "bin/pixi", *arguments, env=home, **options)
+
+    def lock(self, folder):
+        """The stems of the packages in the default environment; None if there is no solution."""
+        result = self.run("lock", cwd=folder, status=None)
+        if result.returncode:
+            assert "Cannot solve the request" in result.stderr, result.stderr
+            return None
+        lock = YAML(typ="safe").load(folder / "pixi.lock")
+        entries = lock["environments"]["default"]["packages"]["linux-64"]
+        return [entry["conda"].rpartition("/")[2].removesuffix(".conda") for entry in entries]

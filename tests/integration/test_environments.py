@@ -1,12 +1,12 @@
 """`env`, and the files in environments/, with the real solver and the real installers."""
 
 import shutil
-from functools import partial
 
 import pytest
 from ruamel.yaml import YAML
 
 from index_support import write_index
+from installers import Pixi
 from sharing_support import PASSWORD, TOKEN, USER, private_server
 from support import ROOT, run, tensorsmith
 from tensorsmith.project import Project, cache_dir
@@ -123,11 +123,9 @@ def test_conda_and_micromamba_install_it(installer, lab, file):
     assert run(prefix / "bin/python", "-c", CHECK).stdout == "7\n"
 
 
-@pytest.fixture
-def pixi(make_environment, tmp_path):
-    program = make_environment("pixi") / "bin/pixi"
-    home = {"PIXI_HOME": tmp_path / "pixi", "PIXI_CACHE_DIR": tmp_path / "pixi-cache"}
-    return partial(run, program, env=home)
+@pytest.fixture(scope="module")
+def pixi(make_environment):
+    return Pixi(make_environment("pixi")).run
 
 
 @slow
@@ -150,8 +148,10 @@ def test_pixi_solves_the_shipped_manifest_as_the_other_files(pixi, index, tmp_pa
 
 
 @slow
-def test_pixi_solves_for_a_gpu_but_not_for_a_newer_cpu(pixi, index, tmp_path):
-    assert "oldest x86-64" in env(index, "--flavor avx2 --pixi", status=2).stderr
-    env(index, f"tensorflow --flavor cuda --pixi --output {tmp_path}/pixi.toml")
+@pytest.mark.parametrize(
+    ("flavor", "build"), [("cuda", "cuda_wheel"), ("avx2", "avx2_source"), ("cpu", "cpu_source")]
+)
+def test_pixi_solves_for_the_flavor(pixi, index, tmp_path, flavor, build):
+    env(index, f"tensorflow --flavor {flavor} --pixi --output {tmp_path}/pixi.toml")
     pixi("lock", cwd=tmp_path)
-    assert "/tensorflow-base-2.20.0-cuda_" in (tmp_path / "pixi.lock").read_text()
+    assert f"/tensorflow-base-2.20.0-{build}_" in (tmp_path / "pixi.lock").read_text()

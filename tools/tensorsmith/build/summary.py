@@ -40,7 +40,9 @@ def install_commands(
 
     `names` gives the package to ask for where it is not the recipe's name: "" for none.
     """
-    start = ["conda", "install", "--override-channels", "-c", str(channel), "-c", "conda-forge"]
+    # With flexible priority, what our builds cannot meet goes on to conda-forge's TensorFlow.
+    start = ["conda", "install", "--strict-channel-priority", "--override-channels"]
+    start += ["-c", str(channel), "-c", "conda-forge"]
     wanted = {b: name for b in builds if (name := (names or {}).get(b, b.recipe))}
     commands = []
     for lead in (build for build in wanted if build.python):

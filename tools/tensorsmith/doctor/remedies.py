@@ -17,6 +17,7 @@ CONDA_NAMES = {
     "opt-einsum": "opt_einsum",
     "typing-extensions": "typing_extensions",
 }
+TENSORFLOW_SPEC = re.compile(r"tensorflow(-(gpu|rocm))?(=|$)")
 
 
 def command(*words: str | Path) -> str:
@@ -45,7 +46,10 @@ class Remedies:
         return in_turn(start, command(python, "-m", "pip", *arguments))
 
     def conda(self, *arguments: str, also: Iterable[Record] = ()) -> str:
-        return self._conda("install", *self._channels(also), *arguments)
+        # Or a build that our channel lacks would be replaced by conda-forge's, in silence.
+        asks_for_ours = self.environment.flavor and any(map(TENSORFLOW_SPEC.match, arguments))
+        priority = ["--strict-channel-priority"] if asks_for_ours else []
+        return self._conda("install", *priority, *self._channels(also), *arguments)
 
     def install(self, name: str, versions: str = "") -> str:
         """Brings a package to these versions."""

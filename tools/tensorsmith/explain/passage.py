@@ -22,8 +22,9 @@ CONTROL = re.compile(
 PREFIX = re.compile(
     r"""(?x) (?: (?:
         (?:[^\t]{1,80}\t){2} (?=\d{4}-)                                   # `gh run view --log`
-      | [\[(]? (?:\d{4}[-/]\d\d[-/]\d\d[T\ ])? \d\d:\d\d:\d\d (?:[.,]\d+)?
+      | [\[(]? (?:\d{4}[-/]\d\d[-/]\d\d[T\ ])? \d\d:\d\d:\d\d (?:[.,]\d*)?
             (?:Z|[+-]\d\d:?\d\d)? [\])]? :?                               # a time
+      | \d{1,9}Z(?=\ )                                                    # its end, if wrapped
       | \#\d+\ (?:\d+\.\d+(?=\ |$))? | \d+\.\d{1,3}(?=\ )                 # BuildKit
       | [A-Z][a-z]{2},?\ (?:\w{1,4}\ +){1,3} \d\d:\d\d:\d\d (?:\ (?:GMT|UTC))? (?:\ \d{4})?
       | BIOCONDA\ INFO\ \((?:OUT|ERR)\)

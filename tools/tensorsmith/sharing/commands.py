@@ -58,11 +58,6 @@ def env(
         raise Refused(f"--glibc {glibc!r} is not valid", "Write a version such as 2.17.")
     if lock and pixi:
         raise Refused("pixi keeps a lock of its own", "Leave --lock or --pixi out.")
-    if pixi and (special := list(filter(project.matrix.cpu_level, choice.builds))):
-        raise Refused(
-            f"pixi solves for the oldest x86-64 CPU, and {special[0]} needs a later one",
-            "Install it with conda or micromamba, or take a build from upstream's wheel.",
-        )
     if output:
         check_file(output := at_home(output))
     if request.values:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import rattler
 
-from tensorsmith import console
+from tensorsmith import console, cpus
 from tensorsmith.errors import Failed
 from tensorsmith.matrix.model import Axis, Build, Matrix
 from tensorsmith.project import Project
@@ -17,6 +17,7 @@ from tensorsmith.sharing.choice import Choice
 from tensorsmith.toolchain import conda_forge
 
 DRIVER = "12"  # the CUDA major that the packages ask of NVIDIA's driver
+ABI = "tensorflow-abi"
 
 
 @dataclass(frozen=True)
@@ -24,24 +25,24 @@ class Machine:
     """The least that runs an environment."""
 
     glibc: str
-    cpu: str
+    level: int  # of x86-64
     device: str
 
     @classmethod
     def running(cls, matrix: Matrix, builds: Collection[Build], glibc: str) -> "Machine":
         level = max(matrix.cpu_level(build) or 1 for build in builds)
         gpus = (device for build in builds if (device := matrix.device(build)) != "cpu")
-        return cls(glibc, f"x86_64_v{level}" if level > 1 else "x86_64", next(gpus, "cpu"))
+        return cls(glibc, level, next(gpus, "cpu"))
 
     @property
     def virtual_packages(self) -> dict[str, tuple[str, str]]:
-        own = {"__glibc": (self.glibc, "0"), "__archspec": ("1", self.cpu)}
+        own = {"__glibc": (self.glibc, "0"), "__archspec": ("1", cpus.name_of(self.level))}
         driver = {"__cuda": (DRIVER, "0")} if self.device == "cuda" else {}
         return conda_forge.NO_DRIVER | own | driver
 
     def __str__(self) -> str:
         gpu = {"cuda": f", and a driver for CUDA {DRIVER}", "rocm": ", and ROCm"}
-        cpu = self.cpu.replace("_", "-")
+        cpu = cpus.name_of(self.level).replace("_", "-")
         return f"Linux on {cpu} with glibc {self.glibc} or later{gpu.get(self.device, '')}"
 
 
@@ -101,6 +102,8 @@ def _specs(project: Project, build: Build, held: Collection[Axis]) -> Iterator[s
         yield _spec(chooser)
         chooser = first  # the one whose name tells its flavor
     yield _spec(chooser, pattern)
+    if ABI in by_name:  # a file cannot ask for strict priority, but conda-forge has no such package
+        yield f"{ABI}={build.tf}"
 
 
 def _spec(package: Package, pattern: str = "") -> str:

@@ -4,6 +4,7 @@ import json
 
 import rattler
 
+from tensorsmith.recipes.pins import PIXI_LINUX
 from tensorsmith.sharing.address import public
 from tensorsmith.sharing.environment import DRIVER, Environment
 
@@ -39,6 +40,7 @@ def explicit(environment: Environment) -> str:
 def pixi(environment: Environment) -> str:
     """pixi would import an environment.yml's `nodefaults` as a channel, and asks for no GPU."""
     machine = environment.machine
+    kernel = f'linux = "{PIXI_LINUX.format(level=machine.level)}"'
     return _lines(
         f"# For {machine}.",
         "[workspace]",
@@ -48,6 +50,7 @@ def pixi(environment: Environment) -> str:
         "\n[system-requirements]",
         f'libc = "{machine.glibc}"',
         *([f'cuda = "{DRIVER}"'] if machine.device == "cuda" else []),
+        *([f"{kernel}  # states the x86-64 level"] if machine.level > 1 else []),
         "\n[dependencies]",
         *(_pixi_dependency(*spec.split("=")) for spec in environment.specs),
     )

@@ -1,11 +1,8 @@
-"""The solvers' choice among builds that cannot be compiled here.
-
-The channel is an index with no files, written from what each recipe renders.
-"""
+"""conda-forge has what our builds need, even those that cannot be compiled here."""
 
 import pytest
 
-from index_support import records_of, write_index
+from index_support import records_of
 from support import ROOT
 from tensorsmith.errors import Failed
 from tensorsmith.project import Project
@@ -16,34 +13,9 @@ MATRIX = Project(ROOT).matrix
 OURS = ("tensorflow", "libtensorflow", "tensorrt")
 
 
-@pytest.fixture(scope="module")
-def index(tmp_path_factory):
-    builds = [b for b in MATRIX.builds["tensorflow"] if (b.tf, b.python) == ("2.20.0", "3.11")]
-    folder = tmp_path_factory.mktemp("index") / "channel"
-    return write_index(folder, [*builds, *MATRIX.builds["cpu-level"]])
-
-
-@pytest.mark.parametrize(
-    ("cpu", "driver", "expected"),
-    [
-        ("zen3", "", "avx2_source"),
-        ("ivybridge", "12.9", "cuda_wheel"),
-        pytest.param("ivybridge", "", "cpu_source", marks=pytest.mark.slow),
-        pytest.param("icelake", "11.8", "avx512_source", marks=pytest.mark.slow),
-        pytest.param("zen3", "12.9", "cuda_source", marks=pytest.mark.slow),
-    ],
-)
-def test_source_comes_before_wheel_and_the_fastest_flavor_first(
-    index, installer, cpu, driver, expected
-):
-    env = {"CONDA_OVERRIDE_ARCHSPEC": cpu, "CONDA_OVERRIDE_CUDA": driver}
-    record = installer.solve(index, "tensorflow", env=env)["tensorflow-base"]
-    assert (record.get("build_string") or record["build"]).startswith(f"{expected}_")
-
-
 @pytest.mark.slow
 def test_conda_forge_has_what_every_build_needs():
-    """To build, to build against and to run. Our own packages and TensorRT are left out."""
+    """To build, to build against and to run. Ours, and tf-keras, which needs ours, are left out."""
     environments = {}
     for build in (build for builds in MATRIX.builds.values() for build in builds if build.python):
         (meta,) = rendered(ROOT / "recipes" / build.recipe, build.variant)
@@ -57,7 +29,7 @@ def test_conda_forge_has_what_every_build_needs():
             theirs = {
                 f"python {build.python}.*" if spec == f"python {build.python}" else spec
                 for spec in specs
-                if not spec.startswith((*OURS, "libzentf", "tensorsmith"))
+                if not spec.startswith((*OURS, "libzentf", "tensorsmith", "tf-keras"))
             }
             environments.setdefault(tuple(sorted(theirs)), []).append(str(build))
     gateway, unsolved = conda_forge.new_gateway(), {}
