@@ -1,6 +1,7 @@
 """conda and micromamba, behind one face, and pixi."""
 
 import json
+import signal
 
 from ruamel.yaml import YAML
 
@@ -22,7 +23,11 @@ class Installer:
         )
         if result.returncode:
             said = result.stdout + result.stderr
-            assert "solver_problems" in said or "Unsatisfiable" in said, said
+            # micromamba 2.9 may crash while it explains a driver that is too old, even for
+            # conda-forge's cuda-version alone.
+            is_too_old = (env or {}).get("CONDA_OVERRIDE_CUDA", "").startswith("11.")
+            has_crashed = is_too_old and result.returncode == -signal.SIGSEGV
+            assert has_crashed or "solver_problems" in said or "Unsatisfiable" in said, said
             return None
         return {record["name"]: record for record in json.loads(result.stdout)["actions"]["LINK"]}
 
@@ -36,9 +41,11 @@ class Micromamba(Installer):
     def __init__(self, prefix):
         self.prefix = prefix
 
-    def run(self, *arguments, **options):
+    def run(self, *arguments, env=None, **options):
         private = ["--no-rc", "--root-prefix", self.prefix / "root"]
-        return run(self.prefix / "bin/micromamba", *private, *arguments, **options)
+        if priority := (env or {}).get("CONDA_CHANNEL_PRIORITY"):  # which it would ignore
+            env = env | {"MAMBA_CHANNEL_PRIORITY": priority}
+        return run(self.prefix / "bin/micromamba", *private, *arguments, env=env, **options)
 
 
 class Pixi:

@@ -16,13 +16,17 @@ outputs:
       number: {{ this.number }}
       string: {{ cpu_name }}_h{{ this.digest }}_{{ this.number }}
     requirements:
+      {%- if cpu_name in this.pins.kernels %}
+      {#- pixi calls every CPU x86_64, so its manifest states the level as a kernel's version. That
+          is a constraint, because pixi checks a dependency against the real kernel. #}
       run:
-        {%- if cpu_name in this.pins.kernels %}
-        {#- pixi names no CPU to the solver, so its manifest states the level as a kernel. #}
+        - __archspec 1.* x86_64
+      run_constrained:
         - __linux =={{ this.pins.kernels.get(cpu_name) }}
-        {%- else %}
+      {%- else %}
+      run:
         - __archspec 1.* {{ cpu_name }}
-        {%- endif %}
+      {%- endif %}
 
 about:
   home: https://gitlab.com/x86-psABIs/x86-64-ABI

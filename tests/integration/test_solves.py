@@ -11,8 +11,9 @@ from pathlib import Path
 
 import pytest
 
-from index_support import write_index
+from index_support import records_of, write_index
 from installers import Conda, Pixi
+from package_support import make_package
 from support import ROOT
 from tensorsmith import cpus
 from tensorsmith.build.summary import install_commands
@@ -63,7 +64,7 @@ def table():
 IN_CI = {
     ("tensorflow-gpu", "none", "ivybridge", "conda-flexible"),
     ("tensorflow-gpu", "none", "ivybridge", "micromamba-strict"),
-    ("tensorflow-gpu tensorflow-abi", "old", "ivybridge", "micromamba-flexible"),
+    ("tensorflow-gpu tensorflow-abi", "old", "ivybridge", "conda-flexible"),
     ("tensorflow", "none", "zen6", "micromamba-flexible"),
     ("tensorflow", "right", "ivybridge", "conda-strict"),
     ("tensorflow", "none", "alderlake", "pixi"),
@@ -148,11 +149,22 @@ def test_a_request_gives_the_build_for_the_machine(
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("cpu", ["arrowlake", "arrowlake_s", "zen3", "icelake", "x86_64_v4"])
-def test_a_cpu_gets_the_flavor_of_its_level(solve, index, cpu):
-    flavor = "avx512" if cpu in ("icelake", "x86_64_v4") else "avx2"
-    stems = solve(index, "micromamba-flexible", ["libtensorflow"], cpu=cpu)
+@pytest.mark.parametrize("solver", ["conda-flexible", "micromamba-flexible"])
+@pytest.mark.parametrize(
+    ("cpu", "flavor"),
+    [("x86_64", "cpu"), ("arrowlake", "avx2"), ("arrowlake_s", "avx2"), ("icelake", "avx512")],
+)
+def test_a_cpu_gets_the_flavor_of_its_level(solve, index, solver, cpu, flavor):
+    stems = solve(index, solver, ["libtensorflow"], cpu=cpu)
     assert tensorflow_in(stems) == f"2.21.0 {flavor}_source"
+
+
+def test_pixi_installs_the_level_that_its_manifest_states(solve, pixi, tmp_path):
+    for record in records_of(*BUILDS["cpu-level"]):
+        make_package(tmp_path / "channel", **record)
+    solve(tmp_path / "channel", "pixi", ["tensorsmith-cpu-level"], cpu="haswell")
+    pixi.run("install", cwd=tmp_path)
+    assert list(tmp_path.glob(".pixi/envs/default/conda-meta/tensorsmith-cpu-level-3-*.json"))
 
 
 def printed_commands():
