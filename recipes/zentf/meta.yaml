@@ -54,11 +54,17 @@ outputs:
       {{ this.wheel_build() | indent(6) }}
     requirements:
       build:
-        - gxx_impl_linux-64 13.*
+        # The shim uses TensorFlow's C++ interface, so it takes TensorFlow's compiler.
+        - clangxx_impl_linux-64 {{ this.pins.clang }}.*
+        - libstdcxx-devel_linux-64 13.*
         - sysroot_linux-64 2.17.*
         - patchelf
+        - pkg-config
         - python >=3.9
         - unzip
+      host:
+        - libtensorflow_cc =={{ this.tf }}
+        - tensorflow-abi =={{ this.abi }}
       run:
         - libgomp
         - libtensorflow =={{ this.tf }}

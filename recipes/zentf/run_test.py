@@ -54,11 +54,33 @@ def on_matmul_uses_a_zen_kernel():
     np.testing.assert_allclose(result, a @ b, atol=1e-4)
 
 
-def on_softmax_is_right():
-    for shape in (8, 10), (2, 3, 40), (2, 4, 6, 6):
-        x = normal(*shape)
-        expected = np.exp(x) / np.exp(x).sum(-1, keepdims=True)
-        np.testing.assert_allclose(tf.function(tf.nn.softmax)(x), expected, atol=1e-5)
+def on_attention_is_right():
+    x = normal(2, 5, 16)
+    layer = tf.keras.layers.MultiHeadAttention(2, 8)
+    result, ops = run_graph(tf.function(layer), x, x)
+    assert "_ZenBatchMatMulV2" in ops, ops
+    np.testing.assert_allclose(result, layer(x, x), atol=1e-4)
+
+
+def on_what_zendnn_gets_wrong_is_right():
+    image, kernel, bias = normal(2, 8, 8, 8), normal(3, 3, 8, 16), normal(16)
+    with_nan = np.where(image > 2.5, np.nan, image)
+
+    def convolve(x, kernel=kernel):
+        return tf.nn.conv2d(x, kernel, 1, "SAME")
+
+    for function, x in (
+        (lambda x: tf.nn.leaky_relu(tf.nn.bias_add(convolve(x), bias), 0.3), image),
+        (lambda x: tf.nn.relu(tf.nn.bias_add(convolve(x), bias)), with_nan),
+        (lambda x: convolve(x, kernel[:, :, :4]), image),  # two groups
+        (convolve, image[:0]),
+        (lambda x: tf.matmul(x[:, :1], image[:1, :3]), image),
+        (tf.nn.softmax, with_nan),
+    ):
+        signature = [tf.TensorSpec((None, *x.shape[1:]))]
+        result = tf.function(function, signature, autograph=False)(x)
+        np.testing.assert_allclose(result, function(x), atol=1e-4)
+        assert np.isnan(result).any() == np.isnan(x).any()
 
 
 def on_convolution_follows_its_weights():
@@ -87,4 +109,4 @@ else:
     run_all("off_")
     subprocess.run([sys.executable, "-m", "pip", "check"], check=True)
     switched_on = {**os.environ, "TF_ENABLE_ZENDNN_OPTS": "1"}
-    subprocess.run([sys.executable, __file__], env=switched_on, check=True)
+    subprocess.run([sys.executable, __file__], env=switched_on, check=True, timeout=600)

@@ -50,11 +50,10 @@ def test_our_environment_has_no_error_and_is_left_untouched(default_environment)
     assert times(default_environment) == before
 
 
-def test_zentf_when_on_has_only_its_documented_fault(default_environment):
+def test_zentf_when_on_has_no_fault(default_environment):
     report = doctor(default_environment, env={"TF_ENABLE_ZENDNN_OPTS": "1"})
     assert not report.ids("error")
-    assert report.ids("ok") >= {"zentf", "zentf-weights"}
-    assert report.fault("zentf-matmul", "_ZenBatchMatMul execution failed")
+    assert report.ids("ok") >= {"zentf", "zentf-weights", "zentf-matmul"}
 
 
 def test_faults_that_the_import_survives(copy, tmp_path):

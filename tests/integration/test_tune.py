@@ -154,10 +154,11 @@ def test_no_worker_outlives_tune(default_environment, models, tmp_path, signal_)
 
 
 @pytest.mark.slow
-def test_the_built_in_models_are_tuned_and_zentf_fails_on_attention(tune):
+def test_the_built_in_models_are_tuned_with_zentf_among_the_candidates(tune):
     found = json.loads(tune("--json", "--budget=1500").stdout)
     assert list(found["default_seconds"]) == ["resnet50", "encoder", "dense", "training"]
-    assert "_ZenBatchMatMul" in ending(found, "ZenDNN")
+    (zendnn,) = (each for each in found["candidates"] if each["name"] == "ZenDNN")
+    assert zendnn["difference"] < 1e-3
     assert found["candidates"][0]["difference"] < 1e-3  # Eigen against oneDNN
 
 

@@ -49,8 +49,6 @@ def print_outcome(outcome: Outcome) -> None:
     print(f"  {' '.join(words)}")
     if winner.candidate.inference_only:
         print("It is only for inference: a model that trains would go on using its old weights.")
-    if winner.candidate.is_zendnn:
-        print("With ZenDNN on, attention layers fail. TF_ENABLE_ZENDNN_OPTS=0 switches it off.")
 
 
 def note_next_steps(
