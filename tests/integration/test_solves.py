@@ -181,14 +181,11 @@ def test_each_printed_command_has_strict_priority():
     assert [command for command in commands if "--strict-channel-priority" not in command] == []
 
 
-@pytest.mark.parametrize(
-    "solver", [pytest.param("conda-flexible", marks=pytest.mark.slow), "micromamba-flexible"]
-)
-def test_a_printed_command_fails_where_only_conda_forge_has_the_build(solve, index, solver):
+def test_a_printed_command_fails_where_only_conda_forge_has_the_build(index, installer):
     options = [word for word in shlex.split(printed_commands()[-1]) if "priority" in word]
     wanted = ["tensorflow", "python=3.12"]
-    assert any(stem.startswith("tensorflow-2.1") for stem in solve(index, solver, wanted))
-    assert solve(index, solver, [*options, *wanted]) is None
+    assert installer.solve(index, *wanted)["tensorflow"]["version"].startswith("2.1")
+    assert installer.solve(index, *options, *wanted) is None
 
 
 @pytest.fixture(scope="module")
