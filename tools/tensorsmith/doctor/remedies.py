@@ -74,6 +74,12 @@ class Remedies:
     def restore(self, records: Sequence[Record]) -> str:
         return self.conda("--force-reinstall", *(record.spec for record in records), also=records)
 
+    def renew(self, records: Sequence[Record]) -> str:
+        """Takes the channel's latest build of these versions, even where an update would not."""
+        removal = self._remove("--force", *(record.name for record in records))
+        specs = (f"{record.name}={record.fields['version']}" for record in records)
+        return in_turn(removal, self.conda(*specs, also=records))
+
     def uninstall(self, *distributions: Distribution) -> str:
         """They lie in one folder, and have one installer."""
         if distributions[0].site not in self.environment.sites:

@@ -93,7 +93,14 @@ def _check_faults(patient: Patient) -> Iterator[Check]:
     else:
         yield Check("zentf-weights", "ok", "a convolution follows its updated weights")
     if failure := patient.zen_steps["zen_broadcast"].failure:
-        detail = f"a BatchMatMul that broadcasts fails, and so does Keras's attention: {failure}"
-        yield Check("zentf-matmul", "warning", detail, switch_off)
+        detail = (
+            "this zentf has no guard against ZenDNN's faults. Some results are wrong with no error, "
+            f"and a BatchMatMul that broadcasts fails, as in Keras's attention: {failure}"
+        )
+        records = patient.environment.records
+        ours = [records[name] for name in ("zentf", "libzentf") if name in records]
+        yield Check(
+            "zentf-matmul", "warning", detail, patient.mend.renew(ours) if ours else switch_off
+        )
     else:
         yield Check("zentf-matmul", "ok", "a BatchMatMul that broadcasts is right")
