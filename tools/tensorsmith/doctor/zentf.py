@@ -94,8 +94,8 @@ def _check_faults(patient: Patient) -> Iterator[Check]:
         yield Check("zentf-weights", "ok", "a convolution follows its updated weights")
     if failure := patient.zen_steps["zen_broadcast"].failure:
         detail = (
-            "this zentf has no guard against ZenDNN's faults. Some results are wrong with no error, "
-            f"and a BatchMatMul that broadcasts fails, as in Keras's attention: {failure}"
+            "this zentf has no guard against ZenDNN's faults. Some results are wrong with no "
+            f"error, and a BatchMatMul that broadcasts fails, as in attention: {failure}"
         )
         records = patient.environment.records
         ours = [records[name] for name in ("zentf", "libzentf") if name in records]
