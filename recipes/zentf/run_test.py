@@ -9,6 +9,7 @@ import numpy as np
 import tensorflow as tf
 import zentf
 from tensorflow.python.eager import context
+from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
 
 RANDOM = np.random.default_rng(0)
 
@@ -81,6 +82,18 @@ def on_what_zendnn_gets_wrong_is_right():
         result = tf.function(function, signature, autograph=False)(x)
         np.testing.assert_allclose(result, function(x), atol=1e-4)
         assert np.isnan(result).any() == np.isnan(x).any()
+
+
+def on_a_frozen_graph_has_only_tensorflows_ops():
+    weights = tf.Variable(normal(8, 4))
+
+    def product(x):
+        with tf.device("/CPU:0"):
+            return x @ weights
+
+    function = tf.function(product, autograph=False).get_concrete_function(normal(2, 8))
+    ops = {op.type for op in convert_variables_to_constants_v2(function).graph.get_operations()}
+    assert "MatMul" in ops, ops
 
 
 def on_convolution_follows_its_weights():

@@ -27,11 +27,12 @@ using Nodes = std::unordered_map<std::string, tf::NodeDef*>;
 
 decltype(TP_Optimizer::optimize_func) plugin_optimize;
 
-// A node with no device may end up on a GPU, or in a converted model. Another job may lack zentf.
+// Only a node that has been placed has a device's full name. Any other may end up on a GPU, or in a
+// frozen or converted model. Another job may lack zentf.
 bool RunsOnThisCpu(const tf::NodeDef& node) {
   tf::DeviceNameUtils::ParsedName device;
   return tf::DeviceNameUtils::ParseFullName(node.device(), &device) && device.type == "CPU" &&
-         (!device.has_job || device.job == "localhost");
+         device.job == "localhost" && device.has_replica && device.has_task;
 }
 
 // The known ops, and the additions that may be their biases.
