@@ -10,6 +10,7 @@ import ctypes
 import os
 import resource
 import signal
+import sys
 from pathlib import Path
 
 PACKAGE = Path(__file__).parent
@@ -18,6 +19,7 @@ LIBGCC = PACKAGE.joinpath("../../../libgcc_s.so.1").resolve()
 # start_up.sh fills these in. ORIGIN is `own` for a wheel that the user brought.
 ORIGIN = "@ORIGIN@"
 MARCH = "@MARCH@"
+VERSION = "@VERSION@"
 
 # What each x86-64 level adds, with its bit in libgcc's __cpu_model. Compiled programs read those
 # bits, so they never change.
@@ -87,9 +89,12 @@ def _dies_on_loading() -> bool:
 
 def _explanation(lacking: list[str], has_avx: bool) -> str:
     source = "the `cpu` source build, which runs on any x86-64 CPU"
+    python = f"{sys.version_info.major}.{sys.version_info.minor}"
     commands = (
-        "  tensorsmith build tensorflow --flavor cpu --origin source\n"
-        "  conda install 'tensorflow=*=cpu_source_*'"
+        "  tensorsmith build tensorflow --flavor cpu --origin source"
+        f" --tf {VERSION} --python {python}\n"
+        "  conda install --strict-channel-priority --override-channels -c ./channel -c conda-forge"
+        f" 'tensorflow={VERSION}=cpu_source_*'"
     )
     if has_avx:
         remedy = (

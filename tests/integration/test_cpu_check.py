@@ -79,7 +79,8 @@ def test_a_cpu_that_cannot_run_the_build_gets_an_import_error(
     result = import_on(cpu, origin, march, flag)
     assert result.returncode == 1
     assert f"\nImportError: This CPU lacks {lacking}" in result.stderr
-    assert "tensorsmith build tensorflow --flavor cpu --origin source" in result.stderr
+    assert "build tensorflow --flavor cpu --origin source --tf 2.20.0 --python 3." in result.stderr
+    assert "-c conda-forge 'tensorflow=2.20.0=cpu_source_*'" in result.stderr
     assert ("cpu_wheel" in result.stderr) == (not lacking.startswith("AVX,"))
 
 
