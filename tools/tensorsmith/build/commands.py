@@ -97,10 +97,9 @@ def build(
     options = _with_archive(archive, project, recipes or [], request, options)
     tensorrt, part = folder.versions("tensorrt"), _shard(shard)
     plan = make_plan(project.matrix, recipes or [], request, options, tensorrt, shard=part)
+    plan = evened(plan, folder.packages(), may_add=not (flavor or wheel))
     if fetch_only:
         plan = for_fetching(plan)
-    else:
-        plan = evened(plan, folder.packages(), may_add=not (flavor or wheel))
 
     from tensorsmith.build.builder import Builder
     from tensorsmith.build.summary import print_summary
