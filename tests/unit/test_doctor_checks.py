@@ -54,7 +54,9 @@ class Toy:
         files = {MAIN: code, str(BUILD_INFO): info}
         return distribution(self.site, "tensorflow", version, files, requires)
 
-    def hand_to_conda(self, build="cpu_wheel_clang18_py311_h0_0", depends=()):
+    def hand_to_conda(
+        self, build="cpu_wheel_clang18_py311_h0_0", depends=(), name="tensorflow-base"
+    ):
         put(next(self.site.glob("tensorflow-*-info")) / "INSTALLER", "conda")
         files = [path for path in self.site.glob("tensorflow*/**/*") if path.is_file()]
         paths = [
@@ -67,7 +69,7 @@ class Toy:
             for path in files
         ]
         record = {
-            "name": "tensorflow-base",
+            "name": name,
             "version": "2.20.0",
             "build": build,
             "depends": depends,
@@ -75,7 +77,7 @@ class Toy:
             "files": [path["_path"] for path in paths],
             "paths_data": {"paths": paths},
         }
-        file = put(self.prefix / "conda-meta/tensorflow-base.json", json.dumps(record))
+        file = put(self.prefix / f"conda-meta/{name}.json", json.dumps(record))
         os.utime(file, (0, 0))  # so that every file counts as younger, however coarse the clock
 
     def report(self, seconds=60, machine=Machine):
@@ -297,3 +299,10 @@ def test_tensorrt_beside_a_build_without_it(toy):
     toy.install(info=CUDA_BUILD)
     distribution(toy.site, "tensorrt", "10.0")
     assert "cuda-trt" in toy.report().fault("tensorrt", "no TF-TRT")["remedy"]
+
+
+def test_a_cuda_builds_files_are_checked_in_the_package_that_holds_them(toy):
+    toy.install()
+    toy.hand_to_conda("cuda_wheel_clang18_py311_h0_2000", name="tensorflow-base-cuda")
+    put(toy.site / MAIN, "2 / 0")
+    assert "tensorflow-base-cuda=2.20.0" in toy.report().fault("files", "changed")["remedy"]

@@ -19,7 +19,7 @@ from tensorsmith.doctor.packages import Distribution, Record
 from tensorsmith.doctor.patient import Patient
 from tensorsmith.doctor.remedies import in_turn
 
-CORE = re.compile(r"tensorflow(-base)?|libtensorflow.*")
+CORE = re.compile(r"tensorflow(-base(-cuda)?)?|libtensorflow.*")
 EXTENSIONS = re.compile(r"tensorflow-(text|io.*)|(lib)?zentf")
 NEIGHBOURS = re.compile(r"keras|numpy(-base)?|protobuf|ml[_-]dtypes|h5py")
 # Installers write these anew, or users may edit them.
