@@ -79,7 +79,7 @@ def with_tail(graph, head, channels, rank):
             steps.append(bias(values) + steps[0] if leading else steps[0] + bias(values))
         extra = []
         if residual != "none":
-            other = tf.sin(head([v * 2 if v.dtype.is_floating else v for v in values]))
+            other = tf.abs(head([v / 2 if v.dtype.is_floating else v for v in values]))
             other = other[:1] if residual == "broadcast" else other
             steps.append(tf.add_n([other, steps[-1]]) if residual == "AddN" else steps[-1] + other)
             extra = [other] if residual == "used again" else []

@@ -97,7 +97,10 @@ class Case:
                 tape.watch(floats)
                 result = self.compute(values)[0]
             slopes = tape.gradient(result, floats, unconnected_gradients="zero")
-            return [result, *map(tf.convert_to_tensor, slopes)]
+            # Where a tensor is empty, TensorFlow leaves some gradients uninitialised.
+            is_defined = tf.reduce_min([tf.size(tensor) for tensor in (result, *values)]) > 0
+            slopes = map(tf.convert_to_tensor, slopes)
+            return [result, *(tf.where(is_defined, s, tf.zeros_like(s)) for s in slopes)]
         return self.compute(values)
 
     def arguments(self, **how):
@@ -133,9 +136,7 @@ class Case:
         calls = {"first": self.call(self.arguments())}
         self.change_weights()
         calls["changed weights"] = self.call(self.arguments())
-        # For an empty batch, TensorFlow leaves some gradients uninitialised.
-        batches = (1, 6) if self.inside == "gradient" else (0, 1, 6)
-        for batch in batches if self.known != "all" else ():
+        for batch in (0, 1, 6) if self.known != "all" else ():
             calls[f"batch {batch}"] = self.call(self.arguments(batch=batch))
         with ThreadPoolExecutor(4) as pool:
             results = pool.map(self.call, [self.arguments() for _ in range(4)])
