@@ -43,26 +43,37 @@ def build(name):
     return keras.Model(model.input, [*inner, model.output])
 
 
-def run(model, batch, with_plugin):
+def traced(model, with_plugin):
     """With an open batch size, as a model is served."""
     tf.config.optimizer.set_experimental_options({"use_plugin_optimizers": with_plugin})
-    function = tf.function(model, [tf.TensorSpec(model.input.shape)], autograph=False)
-    return call_and_list_ops(function, batch)
+    return tf.function(model, [tf.TensorSpec(model.input.shape)], autograph=False)
+
+
+def differences(expected, found):
+    """For each layer, as a share of its largest value."""
+    pairs = zip(expected, found, strict=True)
+    return np.array([np.abs(a - b).max() / max(np.abs(a).max(), 1e-30) for a, b in pairs], float)
+
+
+def compare(model):
+    batch = np.random.default_rng(1).standard_normal((2, *model.input.shape[1:]), np.float32)
+    function = traced(model, with_plugin=False)
+    expected, ops_off = call_and_list_ops(function, batch)
+    # A deep, untrained model amplifies rounding. A slightly different input shows by how much.
+    noise = differences(expected, function(batch * np.float32(1 + 1e-5)))
+    results, ops = call_and_list_ops(traced(model, with_plugin=True), batch)
+    difference = differences(expected, results)
+    return {
+        "difference": difference.max(),
+        "agrees": bool((difference < 1e-4 + 10 * np.maximum.accumulate(noise)).all()),
+        "ops": ops,
+        "ops_off": ops_off,
+    }
 
 
 def main():
-    names = ["transformer", *APPLICATIONS] if sys.argv[1:] == ["all"] else sys.argv[1:]
-    for name in names:
-        model = build(name)
-        batch = np.random.default_rng(1).standard_normal((2, *model.input.shape[1:]), np.float32)
-        (expected, ops_off), (results, ops) = (run(model, batch, on) for on in (False, True))
-        difference = max(
-            float(np.abs(a - b).max() / max(np.abs(a).max(), 1e-30))
-            for a, b in zip(expected, results, strict=True)
-        )
-        is_finite = all(np.isfinite(result).all() for result in results)
-        found = {"difference": difference, "is_finite": is_finite, "ops": ops, "ops_off": ops_off}
-        print(json.dumps({"model": name} | found), flush=True)
+    for name in ["transformer", *APPLICATIONS] if sys.argv[1:] == ["all"] else sys.argv[1:]:
+        print(json.dumps({"model": name} | compare(build(name))), flush=True)
         keras.backend.clear_session()
 
 
