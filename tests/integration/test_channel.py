@@ -167,7 +167,8 @@ def test_a_second_build_has_nothing_to_do(channel):
     lines = tensorsmith("build", "--channel", channel).stdout.splitlines()
     assert ["up to date" in line for line in lines[1:4]] == [True] * 3
     assert shlex.split(lines[-1]) == [
-        *("conda", "install", "--override-channels", "-c", str(channel), "-c", "conda-forge"),
+        *("conda", "install", "--strict-channel-priority", "--override-channels"),
+        *("-c", str(channel), "-c", "conda-forge"),
         *("python=3.11", "tensorflow=2.20.0", "zentf", "tensorflow-text"),
     ]
 
