@@ -64,7 +64,7 @@ def run_models(python, *names, env=ON):
     for model in models:
         assert not any("Zen" in op for op in model["ops_off"]), model["model"]
         assert any("Zen" in op for op in model["ops"]), model["model"]
-    assert {model["model"]: model["difference"] for model in models if not model["agrees"]} == {}
+        assert model["difference"] < 1e-4, model["model"]
     return {model["model"]: Counter(model["ops"]) for model in models}, printed
 
 

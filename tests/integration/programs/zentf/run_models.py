@@ -39,36 +39,27 @@ def build(name):
     random = np.random.default_rng(0)
     for bias in (weight for weight in model.weights if weight.name == "bias"):
         bias.assign(random.uniform(-0.1, 0.1, bias.shape))
+    if name.startswith("EfficientNetV2"):  # untrained, it amplifies rounding until nothing agrees
+        for scale in (weight for weight in model.weights if weight.name == "gamma"):
+            scale.assign(scale / 2)
     inner = [layer.output for layer in model.layers if isinstance(layer, COMPARED)]
     return keras.Model(model.input, [*inner, model.output])
 
 
-def traced(model, with_plugin):
+def run(model, batch, with_plugin):
     """With an open batch size, as a model is served."""
     tf.config.optimizer.set_experimental_options({"use_plugin_optimizers": with_plugin})
-    return tf.function(model, [tf.TensorSpec(model.input.shape)], autograph=False)
-
-
-def differences(expected, found):
-    """For each layer, as a share of its largest value."""
-    pairs = zip(expected, found, strict=True)
-    return np.array([np.abs(a - b).max() / max(np.abs(a).max(), 1e-30) for a, b in pairs], float)
+    function = tf.function(model, [tf.TensorSpec(model.input.shape)], autograph=False)
+    return call_and_list_ops(function, batch)
 
 
 def compare(model):
+    """The difference is the worst layer's, as a share of that layer's largest value."""
     batch = np.random.default_rng(1).standard_normal((2, *model.input.shape[1:]), np.float32)
-    function = traced(model, with_plugin=False)
-    expected, ops_off = call_and_list_ops(function, batch)
-    # A deep, untrained model amplifies rounding. A slightly different input shows by how much.
-    noise = differences(expected, function(batch * np.float32(1 + 1e-5)))
-    results, ops = call_and_list_ops(traced(model, with_plugin=True), batch)
-    difference = differences(expected, results)
-    return {
-        "difference": difference.max(),
-        "agrees": bool((difference < 1e-4 + 10 * np.maximum.accumulate(noise)).all()),
-        "ops": ops,
-        "ops_off": ops_off,
-    }
+    (expected, ops_off), (results, ops) = (run(model, batch, on) for on in (False, True))
+    pairs = zip(expected, results, strict=True)
+    shares = [np.abs(a - b).max() / max(np.abs(a).max(), 1e-30) for a, b in pairs]
+    return {"difference": float(np.max(shares)), "ops": ops, "ops_off": ops_off}
 
 
 def main():
