@@ -1,4 +1,4 @@
-"""Times ResNet-50 with zentf's guard, with the bare plug-in, and with zentf off, in turns."""
+"""Times ResNet-50 with zentf's guard and with the bare plug-in, in turns."""
 
 import argparse
 import os
@@ -10,8 +10,8 @@ from statistics import median, quantiles
 from tensorsmith import console
 
 WORKER = Path(__file__).resolve().with_name("models") / "resnet_worker.py"
-CONTENDERS = {"guarded": "1", "unguarded": "0", "off": "0"}  # TF_ENABLE_ZENDNN_OPTS at import
-COPIES = 3
+CONTENDERS = {"guarded": "1", "unguarded": "0"}  # TF_ENABLE_ZENDNN_OPTS at import
+COPIES = {"live": 3, "frozen": 2}  # of each contender; freezing takes 3.5 GB in each
 
 
 def start(prefix: Path, name: str, form: str) -> subprocess.Popen[str]:
@@ -37,7 +37,7 @@ def race(prefix: Path, form: str, rounds: int) -> list[tuple[str, ...]]:
     with ExitStack() as stack:
         workers = [
             (name, stack.enter_context(start(prefix, name, form)))
-            for _ in range(COPIES)
+            for _ in range(COPIES[form])
             for name in CONTENDERS
         ]
         for _, worker in workers:  # until all have started
@@ -57,11 +57,9 @@ def race(prefix: Path, form: str, rounds: int) -> list[tuple[str, ...]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--prefix", type=Path, required=True, help="an environment with zentf")
-    parser.add_argument("--rounds", type=int, default=20)
+    parser.add_argument("--rounds", type=int, default=50)
     options = parser.parse_args()
-    rows = [
-        row for form in ("live", "frozen") for row in race(options.prefix, form, options.rounds)
-    ]
+    rows = [row for form in COPIES for row in race(options.prefix, form, options.rounds)]
     console.print_table(("MODEL", "ZENTF", "MS", "OF UNGUARDED", "QUARTILES"), rows)
 
 

@@ -22,7 +22,7 @@ function = tf.function(model, autograph=False).get_concrete_function(images)
 if form == "frozen":
     function = convert_variables_to_constants_v2(function)
 _, ops = plugin.call_and_list_ops(function, images)
-assert sum("Zen" in op and "Conv2D" in op for op in ops) == (0 if contender == "off" else 53), ops
+assert sum("Zen" in op and "Conv2D" in op for op in ops) == 53, ops
 
 for _ in sys.stdin:
     start = time.perf_counter()
