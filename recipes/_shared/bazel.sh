@@ -6,14 +6,15 @@
 #   bazel_build TARGET...
 #
 # It expects `set -euo pipefail`.
-# meta.yaml's `this.bazel_tools()` installs what it needs, and `this.script_env()` gives the flavor.
+# MARCH, DEVICE and GPU_ARCHS give the flavor; without them it compiles for any x86-64 CPU.
 
 bazel_library=$(dirname "${BASH_SOURCE[0]}")
 # shellcheck source=recipes/_shared/common.sh
-source "${RECIPE_DIR:?}/shared/common.sh"
+source "${bazel_library}/common.sh"
+: "${MARCH:=x86-64}" "${DEVICE:=cpu}"
 
 # Outside the folder that conda-build wipes, so that a failed build can be looked into.
-bazel_state="$(cache_dir)/bazel/builds/${BUILD_NAME:-${PKG_NAME:?}-${PKG_VERSION:?}-${MARCH:?}}"
+bazel_state="$(cache_dir)/bazel/builds/${BUILD_NAME:-${PKG_NAME:?}-${PKG_VERSION:?}-${MARCH}}"
 # The user's flags, such as --remote_cache. They may hold credentials, so the file is never copied.
 user_rc=${TENSORSMITH_BAZELRC:-}
 # Bazel's exit statuses for a remote server that is down, refuses us or has lost our files.
@@ -32,11 +33,14 @@ bazel_configure() {
   # A script that is killed outright runs no trap. This inherits the lock, so the next build waits.
   setsid bash -c "$(declare -f stop_orphaned_server forget_flags); stop_orphaned_server \"\$@\"" \
     watchdog $$ "${bazel_state}/output" </dev/null &>/dev/null &
-  if [[ -n ${ROCM_ROOT:-} ]]; then ROCM_PATH=$(decoded "${ROCM_ROOT}") && export ROCM_PATH; fi
+  if [[ -n ${ROCM_ROOT:-} ]]; then
+    ROCM_PATH=$(rocm_root)
+    export ROCM_PATH
+  fi
   "${BUILD_PREFIX:?}/bin/python" -B "${bazel_library}/bazel_configure.py" \
     --state "${bazel_state}" --cache "$(cache_dir)/bazel" \
     --build-prefix "${BUILD_PREFIX}" --host-prefix "${PREFIX:?}" \
-    --march "${MARCH}" --device "${DEVICE:?}" --gpu-archs "${GPU_ARCHS:-}" "$@"
+    --march "${MARCH}" --device "${DEVICE}" --gpu-archs "${GPU_ARCHS:-}" "$@"
 }
 
 bazel_flags() {

@@ -11,6 +11,14 @@ decoded() {
   printf '%b' "${1//%/\\x}"
 }
 
+# Prints the folder of the system's ROCm.
+rocm_root() {
+  local root
+  root=$(decoded "${ROCM_ROOT:-/opt/rocm}")
+  [[ ${root} == /* ]] || fail "ROCM_PATH is not an absolute path"
+  echo "${root%/}"
+}
+
 # Stops with a message that `tensorsmith build` shows as the cause.
 fail() {
   echo "error: $*" >&2

@@ -38,7 +38,7 @@ def fetch(url: str, checksum: str, cache: Path) -> Path:
         download(url, Path(scratch.name), path)
         if checksum and (got := checksum_of(Path(scratch.name), checksum)) != checksum:
             sys.exit(
-                f"error: wrong checksum: {url} has {got}, but matrix.yaml pins {checksum}. "
+                f"error: wrong checksum: {url} has {got}, but releases.yaml pins {checksum}. "
                 "Find out which is right before you change the pin."
             )
         if not (tarfile.is_tarfile(scratch.name) or zipfile.is_zipfile(scratch.name)):

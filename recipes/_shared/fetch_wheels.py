@@ -62,7 +62,7 @@ def cause_of(output: str, requirement: str, sha256: str, python: str) -> str:
     wheel = f"the wheel of {requirement} for Python {python}"
     if got := re.search(r"Got\s+([0-9a-f]{64})", output):
         return (
-            f"wrong checksum: {wheel} has SHA-256 {got[1]}, but matrix.yaml pins {sha256}. "
+            f"wrong checksum: {wheel} has SHA-256 {got[1]}, but releases.yaml pins {sha256}. "
             "Find out which is right before you change the pin."
         )
     if NETWORK_FAULT.search(output):

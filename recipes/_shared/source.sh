@@ -3,16 +3,18 @@
 #
 #   unpack_source             the patched tree becomes the current folder
 #   prepare_bazel [OPTION...] the options are bazel_configure.py's
-#   bazel_flags FLAG...       more flags, which win over matrix.yaml's and upstream's own
-#   build_targets             those that matrix.yaml lists
+#   bazel_flags FLAG...       more flags, which win over releases.yaml's and upstream's own
+#   build_targets             those that releases.yaml lists
 #   keep_wheels               once they are in ${wheel_dir}
 
 # shellcheck source=recipes/_shared/wheel.sh
-source "${RECIPE_DIR:?}/shared/wheel.sh"
+source "$(dirname "${BASH_SOURCE[0]}")/wheel.sh"
 # shellcheck source=recipes/_shared/bazel.sh
-source "${RECIPE_DIR}/from_source/bazel.sh"
+source "${shared}/bazel.sh"
 
 read -ra targets <<<"${BAZEL_TARGETS:?}"
+own_tree=$(decoded "${SOURCE_DIR:-}")
+if [[ -n ${OWN_GPU_ARCHS:-} ]]; then GPU_ARCHS=$(decoded "${OWN_GPU_ARCHS}"); fi
 # Upstream's scripts call `python` and `python3`, and the wheel must be for the package's.
 export PATH="${PREFIX:?}/bin:${PATH}"
 export PYTHON_BIN_PATH="${PYTHON:?}" PYTHON_LIB_PATH="${SP_DIR:?}"
@@ -22,23 +24,25 @@ export TF_PYTHON_VERSION="${PY_VER:?}" HERMETIC_PYTHON_VERSION="${PY_VER}"
 unset PIP_NO_INDEX PIP_NO_DEPENDENCIES PIP_NO_BUILD_ISOLATION PIP_IGNORE_INSTALLED
 
 unpack_source() {
-  local pin folder archive name
+  local pin folder archive name own_patches
   for pin in ${ARCHIVE_PINS:-}; do
     folder="${SRC_DIR}/${pin%%=*}"
-    [[ ${pin} == source=* && -n ${OWN_INPUT} ]] && continue
+    [[ ${pin} == source=* && -n ${own_tree} ]] && continue
     step "fetching and unpacking ${pin%%=*}"
-    archive=$("${PYTHON}" "${bazel_library}/fetch_source.py" --cache "$(cache_dir)/sources" "${pin}")
+    archive=$("${PYTHON}" "${shared}/fetch_source.py" --cache "$(cache_dir)/sources" "${pin}")
     mkdir "${folder}"
     bsdtar --extract --no-same-owner --strip-components 1 --file "${archive}" --directory "${folder}"
   done
-  if [[ -n ${OWN_INPUT} ]]; then
+  if [[ -n ${own_tree} ]]; then
+    [[ ${own_tree} == /* && -d ${own_tree} ]] || fail "${own_tree} is not the absolute path of a folder"
     step "copying your tree"
-    rsync --archive --chmod u+w --exclude .git "$(decoded "${OWN_INPUT}")/" "${SRC_DIR}/source"
+    rsync --archive --chmod u+w --exclude .git "${own_tree}/" "${SRC_DIR}/source"
     find "${SRC_DIR}/source" -type l -name 'bazel-*' -delete # they lead to the user's own build
   fi
-  cd "${SRC_DIR}/source" || exit
+  cd "${SRC_DIR}/source" || fail "releases.yaml has no archive for it, so it builds only from a --source DIR"
   for name in ${SOURCE_PATCHES:-}; do apply_patch "${RECIPE_DIR}/patches/${name}" .; done
-  for name in ${OWN_PATCHES:-}; do apply_patch "$(decoded "${name}")" .; done
+  IFS=: read -ra own_patches <<<"$(decoded "${PATCH_FILES:-}")"
+  for name in "${own_patches[@]}"; do apply_patch "${name}" .; done
   mkdir -p "${wheel_dir}"
 }
 
@@ -81,8 +85,8 @@ offer_gcc() {
 # shellcheck disable=SC2120 # the arguments are optional
 offer_rocm() {
   local own root gcc=("${BUILD_PREFIX}"/lib/gcc/x86_64-conda-linux-gnu/*)
-  own=$(decoded "${ROCM_ROOT:?}")
-  root=$("${PYTHON}" "${bazel_library}/rocm_tree.py" "${own}" "${bazel_state}/rocm")
+  own=$(rocm_root)
+  root=$("${PYTHON}" "${shared}/rocm_tree.py" "${own}" "${bazel_state}/rocm")
   bazel_env "ROCM_PATH=${root}" "TF_ROCM_AMDGPU_TARGETS=${GPU_ARCHS:?}" TF_NEED_ROCM=1 HIP_PLATFORM=amd
   unset OS ROCM_VERSION # with these, the rules download a ROCm
   # Bazel lets hipcc read only the folders that the host's compiler lists to the rules. So hipcc
@@ -104,7 +108,7 @@ lay_tensorflow_out_as_its_wheel() {
 }
 
 build_targets() {
-  if [[ -z ${FETCH_ONLY:-} ]]; then
+  if [[ -z ${fetch_only:-} ]]; then
     bazel_build -- "${targets[@]}"
     return
   fi

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
-# The steps from a wheel to a conda package. meta.yaml's `this.script_env()` sets the variables.
+# The steps from a wheel to a conda package. meta.yaml's `script_env` sets the variables.
 
-shared="${RECIPE_DIR:?}/shared"
+shared=$(dirname "${BASH_SOURCE[0]}")
 # shellcheck source=recipes/_shared/common.sh
 source "${shared}/common.sh"
 
@@ -11,9 +11,9 @@ wheel_dir="${SRC_DIR:?}/wheels"
 # The first half of a recipe. One with a source build has from_source/build.sh.
 get_wheels() {
   if [[ ${ORIGIN:?} == source ]]; then
-    bash "${RECIPE_DIR}/from_source/build.sh"
-  elif [[ -n ${OWN_INPUT:-} ]]; then
-    link_own_wheel "$(decoded "${OWN_INPUT}")"
+    bash "${RECIPE_DIR:?}/from_source/build.sh"
+  elif [[ -n ${WHEEL_FILE:-} ]]; then
+    link_own_wheel "$(decoded "${WHEEL_FILE}")"
   else
     fetch_wheels
   fi
@@ -22,6 +22,7 @@ get_wheels() {
 # pip reads a wheel's name, which a browser or a person may have changed.
 link_own_wheel() {
   local link="${wheel_dir}/own.zip" record tag
+  [[ $1 == /* && -f $1 ]] || fail "$1 is not the absolute path of a file"
   mkdir -p "${wheel_dir}"
   ln --symbolic --force -- "$1" "${link}" # unzip would read the path as a pattern
   record=$(unzip -Z1 "${link}" | grep -x '[^/]*\.dist-info/WHEEL') || fail "$1 is not a whole wheel"
@@ -37,6 +38,19 @@ fetch_wheels() {
   mkdir -p "${wheel_dir}"
   python "${shared}/fetch_wheels.py" --cache "$(cache_dir)/wheels" "${pins[@]}" |
     xargs --delimiter '\n' --no-run-if-empty ln --symbolic --force --target-directory "${wheel_dir}"
+}
+
+# check_libraries PATTERN... [-x PATTERN...]: the wheel's files that every Python's build may share.
+# The wheel is pinned already, so the sizes and CRCs in its index are enough to tell them apart.
+check_libraries() {
+  [[ ${ORIGIN} == wheel && -z ${WHEEL_FILE:-} ]] || return 0
+  local found
+  found=$(unzip -vqq "${wheel_dir}"/*.whl "$@" 2>/dev/null | awk '$8 !~ /\/$/ {print $8, $1, $7}' | LC_ALL=C sort | sha256sum)
+  found=${found%% *}
+  echo "libraries: ${found}"
+  [[ ${LIBRARIES:-${found}} == "${found}" ]] ||
+    fail "this wheel's libraries have the checksum ${found}, but releases.yaml says ${LIBRARIES}." \
+      "If they differ from Python to Python, take its key 'libraries' out."
 }
 
 # install_wheel PATTERN: installs the wheel whose distribution's name matches.
@@ -66,7 +80,7 @@ apply_patch() {
 set_run_paths() {
   step "setting run paths"
   local system=()
-  if [[ ${DEVICE:-} == rocm ]]; then system=(--system "$(decoded "${ROCM_ROOT:?}")/lib"); fi
+  if [[ ${DEVICE:-} == rocm ]]; then system=(--system "$(rocm_root)/lib"); fi
   python "${shared}/fix_rpaths.py" "$1" "${PREFIX:?}/lib" "${system[@]}"
 }
 
@@ -92,6 +106,12 @@ extract_licenses() {
   for wheel in "${wheel_dir}"/*.whl; do
     unzip -q -j -o "${wheel}" "$@" -d "${SRC_DIR}" 2>/dev/null || (($? == no_match))
   done
+}
+
+# install_cmake_version NAME: lets CMake check the version of the package of that name.
+install_cmake_version() {
+  fill_in "${shared}/config-version.cmake" "${PREFIX}/lib/cmake/$1"
+  mv "${PREFIX}/lib/cmake/$1"/{,"$1"-}config-version.cmake
 }
 
 # fill_in TEMPLATE FOLDER [NAME=VALUE...]: installs a file, with each @NAME@ and @VERSION@ replaced.

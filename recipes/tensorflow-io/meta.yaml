@@ -1,67 +1,153 @@
-{% import "shared/this.j2" as this %}
-{% set version = this.pins.version %}
+{#- The variant keys in conda_build_config.yaml choose one build, and `this` is its row in builds.json.
+    conda-build's first pass has no variant yet, and reads the default row. #}
+{% set builds = load_file_data("builds.json", from_recipe_dir=True) %}
+{% set key = [target_platform, tf, PY_VER, origin] | join(" ") if origin is defined else builds.default %}
+{% set this = builds.get(key, builds.unknown) %}
+{%- if origin == "source" and (source_dir or patch_files) %}
+{#- A build from your own input has another name and number, which the row also gives. #}
+{% set this = dict(this, **this.get("own", {})) %}
+{%- endif %}
+{#- Jinja cannot raise an error, but conda-build stops and prints the name of a missing template. #}
+{% if this.refusal %}{% include this.refusal %}{% endif %}
 
-{% macro requirements() -%}
-build:
-  - patch
-  - patchelf
-host:
-  - python {{ python }}
-  - pip
-run:
-  - python
-  {{ this.tensorflow() | indent(2) }}
-  {{ this.runtime() | indent(2) }}
-{%- endmacro %}
+{#- The optional key `revision` picks a later build number, and `checksum` stands for your own input. #}
+{% set number = range(*this.numbers)[revision | int] if revision else this.number %}
+{% set digest = (checksum or patch_checksum or this.digest)[:10] %}
+{% set string = this.label ~ "_h" ~ digest ~ "_" ~ number %}
 
 package:
   name: tensorflow-io-split
-  version: {{ version }}
+  version: {{ this.version }}
+
+# Only the scripts that recipes share. build.sh fetches the pinned wheel with your pip settings,
+# or upstream's archive through a cache, and checks it against the checksum in releases.yaml.
+source:
+  - path: ../_shared
+    folder: shared
 
 # build.sh gets the wheels, and install.sh makes a conda package of each.
 build:
-  number: {{ this.number }}
-  {{ this.script_env() | indent(2) }}
+  number: {{ number }}
+  force_use_keys:  # conda-build does not see a key that only `set` reads
+    - tf
+    - origin
+  script_env:
+    {%- for variable in this.script_env %}
+    - {{ variable }}
+    {%- endfor %}
+    # conda-build pastes these into a script, so paths are percent-encoded.
+    - SOURCE_DIR={{ source_dir | urlencode }}
+    - PATCH_FILES={{ patch_files | urlencode }}
 
 requirements:
   build:
     - unzip
-    {{ this.source_tools() | indent(4) }}
+    {%- if origin == "source" %}
+    - bazel {{ this.bazel }}.*
+    # Not compiler() and stdlib(): their versions differ by release, and Bazel sets its own flags.
+    - clangxx_impl_{{ target_platform }} {{ this.clang }}.*
+    - lld {{ this.clang }}.*
+    - libstdcxx-devel_{{ target_platform }} <14  # upstream's code counts on what older headers include
+    - sysroot_{{ target_platform }} {{ this.glibc }}.*
+    - auditwheel
+    - binutils
+    - git
+    - libarchive
+    - patch
+    - patchelf
+    - perl >=5.32
+    - python >=3.9
+    - rsync
+    - zip
+    {%- for spec in this.source_build %}
+    - {{ spec }}
+    {%- endfor %}
+    {%- endif %}
   host:
-    - python {{ python }}
+    - python
     - pip
-    {{ this.source_libraries() | indent(4) }}
+    {%- if origin == "source" %}
+    - setuptools
+    - wheel
+    - tensorflow =={{ tf }}
+    - tensorflow-abi =={{ this.abi }}
+    {%- for spec in this.source_host %}
+    - {{ spec }}
+    {%- endfor %}
+    {%- endif %}
 
 outputs:
+  # tensorflow-io requires it, and conda-forge lacks it.
+  - name: tensorflow-io-gcs-filesystem
+    script: install.sh
+    build: &repackaged
+      number: {{ number }}
+      string: {{ string }}
+      track_features:
+        {%- for feature in this.track_features %}
+        - {{ feature }}
+        {%- endfor %}
+      # conda-build's passes over binaries take minutes on a gigabyte. The scripts set run paths and
+      # compile Python files themselves, and `tensorsmith build` checks the libraries.
+      binary_relocation: false
+      detect_binary_files_with_prefix: false
+      overlinking_ignore_patterns:
+        - "*"
+      skip_compile_pyc:
+        - "*"
+      merge_build_host: false
+      script_env:
+        {%- for variable in this.script_env %}
+        - {{ variable }}
+        {%- endfor %}
+    requirements:
+      build:
+        - patch
+        - patchelf
+      host:
+        - python
+        - pip
+      run:
+        - python
+        - tensorflow =={{ tf }}
+        - tensorflow-abi =={{ this.abi }}
+        - __glibc >={{ this.glibc }}
+        - libgcc >=13
+        - libstdcxx >=13
+        {%- for spec in this.requires %}
+        - {{ spec }}
+        {%- endfor %}
+
   - name: tensorflow-io
     script: install.sh
     build:
-      number: {{ this.number }}
-      string: {{ this.string }}
-      {{ this.features() | indent(6) }}
-      {{ this.wheel_build() | indent(6) }}
+      <<: *repackaged
       # Video and AAC are optional: their library loads on first use, if FFmpeg 4 is installed.
       missing_dso_whitelist:
         - "*/libavformat.so.58"
         - "*/libswscale.so.5"
     requirements:
-      {{ requirements() | indent(6) }}
-        - tensorflow-io-gcs-filesystem =={{ version }} {{ this.string }}
+      build:
+        - patch
+        - patchelf
+      host:
+        - python
+        - pip
+      run:
+        - python
+        - {{ pin_subpackage("tensorflow-io-gcs-filesystem", exact=True) }}
+        - tensorflow =={{ tf }}
+        - tensorflow-abi =={{ this.abi }}
+        - __glibc >={{ this.glibc }}
+        - libgcc >=13
+        - libstdcxx >=13
+        {%- for spec in this.requires %}
+        - {{ spec }}
+        {%- endfor %}
     test:
       requires:
         - pip
       script: run_test.py
-
-  # tensorflow-io requires it, and conda-forge lacks it.
-  - name: tensorflow-io-gcs-filesystem
-    script: install.sh
-    build:
-      number: {{ this.number }}
-      string: {{ this.string }}
-      {{ this.features() | indent(6) }}
-      {{ this.wheel_build() | indent(6) }}
-    requirements:
-      {{ requirements() | indent(6) }}
 
 about:
   home: https://www.tensorflow.org/io
@@ -79,5 +165,3 @@ extra:
   feedstock-name: tensorflow-io
   recipe-maintainers:
     - tensorsmith
-  # conda-build varies only the keys that a recipe spells out.
-  variant: {{ tf }} {{ origin }} {{ revision }}

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 set -euo pipefail
 # shellcheck source=recipes/_shared/wheel.sh
-source "${RECIPE_DIR}/shared/wheel.sh"
+source "${SRC_DIR}/shared/wheel.sh"
 
 # In 2.21, each op's library has its own copy of TensorFlow's protobuf classes, whose maps hash
 # differently, and counts on TensorFlow's taking their place. Ours keeps its symbols private, so the

@@ -1,14 +1,56 @@
-{% import "shared/this.j2" as this %}
+{#- The variant keys in conda_build_config.yaml choose one build, and `this` is its row in builds.json.
+    conda-build's first pass has no variant yet, and reads the default row. #}
+{% set builds = load_file_data("builds.json", from_recipe_dir=True) %}
+{% set key = [target_platform, tf, PY_VER, origin] | join(" ") if origin is defined else builds.default %}
+{% set this = builds.get(key, builds.unknown) %}
+{%- if origin == "source" and (source_dir or patch_files) %}
+{#- A build from your own input has another name and number, which the row also gives. #}
+{% set this = dict(this, **this.get("own", {})) %}
+{%- endif %}
+{#- Jinja cannot raise an error, but conda-build stops and prints the name of a missing template. #}
+{% if this.refusal %}{% include this.refusal %}{% endif %}
+
+{#- The optional key `revision` picks a later build number, and `checksum` stands for your own input. #}
+{% set number = range(*this.numbers)[revision | int] if revision else this.number %}
+{% set digest = (checksum or patch_checksum or this.digest)[:10] %}
+{% set string = this.label ~ "_h" ~ digest ~ "_" ~ number %}
 
 package:
   name: tensorflow-text
-  version: {{ this.pins.version }}
+  version: {{ this.version }}
+
+# Only the scripts that recipes share. build.sh fetches the pinned wheel with your pip settings,
+# or upstream's archive through a cache, and checks it against the checksum in releases.yaml.
+source:
+  - path: ../_shared
+    folder: shared
 
 build:
-  number: {{ this.number }}
-  string: {{ this.string }}
-  {{ this.features() | indent(2) }}
-  {{ this.wheel_build() | indent(2) }}
+  number: {{ number }}
+  string: {{ string }}
+  track_features:
+    {%- for feature in this.track_features %}
+    - {{ feature }}
+    {%- endfor %}
+  force_use_keys:  # conda-build does not see a key that only `set` reads
+    - tf
+    - origin
+  # conda-build's passes over binaries take minutes on a gigabyte. The scripts set run paths and
+  # compile Python files themselves, and `tensorsmith build` checks the libraries.
+  binary_relocation: false
+  detect_binary_files_with_prefix: false
+  overlinking_ignore_patterns:
+    - "*"
+  skip_compile_pyc:
+    - "*"
+  merge_build_host: false
+  script_env:
+    {%- for variable in this.script_env %}
+    - {{ variable }}
+    {%- endfor %}
+    # conda-build pastes these into a script, so paths are percent-encoded.
+    - SOURCE_DIR={{ source_dir | urlencode }}
+    - PATCH_FILES={{ patch_files | urlencode }}
 
 requirements:
   build:
@@ -16,15 +58,46 @@ requirements:
     - patch
     - patchelf
     - unzip
-    {{ this.source_tools() | indent(4) }}
+    {%- if origin == "source" %}
+    - bazel {{ this.bazel }}.*
+    # Not compiler() and stdlib(): their versions differ by release, and Bazel sets its own flags.
+    - clangxx_impl_{{ target_platform }} {{ this.clang }}.*
+    - lld {{ this.clang }}.*
+    - libstdcxx-devel_{{ target_platform }} <14  # upstream's code counts on what older headers include
+    - sysroot_{{ target_platform }} {{ this.glibc }}.*
+    - auditwheel
+    - git
+    - libarchive
+    - perl >=5.32
+    - python >=3.9
+    - rsync
+    - zip
+    {%- for spec in this.source_build %}
+    - {{ spec }}
+    {%- endfor %}
+    {%- endif %}
   host:
-    - python {{ python }}
+    - python
     - pip
-    {{ this.source_libraries() | indent(4) }}
+    {%- if origin == "source" %}
+    - setuptools
+    - wheel
+    - tensorflow =={{ tf }}
+    - tensorflow-abi =={{ this.abi }}
+    {%- for spec in this.source_host %}
+    - {{ spec }}
+    {%- endfor %}
+    {%- endif %}
   run:
     - python
-    {{ this.tensorflow() | indent(4) }}
-    {{ this.runtime() | indent(4) }}
+    - tensorflow =={{ tf }}
+    - tensorflow-abi =={{ this.abi }}
+    - __glibc >={{ this.glibc }}
+    - libgcc >=13
+    - libstdcxx >=13
+    {%- for spec in this.requires %}
+    - {{ spec }}
+    {%- endfor %}
 
 test:
   requires:
@@ -47,5 +120,3 @@ about:
 extra:
   recipe-maintainers:
     - tensorsmith
-  # conda-build varies only the keys that a recipe spells out.
-  variant: {{ tf }} {{ origin }} {{ revision }}

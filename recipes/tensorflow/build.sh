@@ -1,7 +1,10 @@
 #!/usr/bin/env bash
 set -euo pipefail
 # shellcheck source=recipes/_shared/wheel.sh
-source "${RECIPE_DIR}/shared/wheel.sh"
+source "${SRC_DIR}/shared/wheel.sh"
+# shellcheck source=recipes/tensorflow/headers.sh
+source "${RECIPE_DIR}/headers.sh"
 
 get_wheels
+check_libraries tensorflow/libtensorflow_{cc,framework}.so.2 'tensorflow/include/*' -x "${python_headers[@]}" '*.so'
 extract_licenses tensorflow/include/LICENSE '*.dist-info/LICENSE' tensorflow/THIRD_PARTY_NOTICES.txt

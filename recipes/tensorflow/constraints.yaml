@@ -10,7 +10,7 @@ libtensorflow:
   - spec: libtensorflow_framework <0a0
     why: conda-forge's holds a file of the same name, and what depends on it is compiled against it
   # conda-forge's TensorFlow takes abseil and protobuf from other packages, so its C++ symbols are
-  # not ours. A build string that names the compiler, as this.string does, marks a build for ours.
+  # not ours. A build string that names the compiler, as ours do, marks a build for ours.
   - spec: deepmd-kit * *_clang*_h*
     why: its ops are compiled against conda-forge's TensorFlow
   - spec: horovod * *_clang*_h*

@@ -1,7 +1,9 @@
 #!/usr/bin/env bash
 set -euo pipefail
 # shellcheck source=recipes/_shared/wheel.sh
-source "${RECIPE_DIR}/shared/wheel.sh"
+source "${SRC_DIR}/shared/wheel.sh"
+# shellcheck source=recipes/tensorflow/headers.sh
+source "${RECIPE_DIR}/headers.sh"
 # shellcheck source=recipes/tensorflow/start_up.sh
 source "${RECIPE_DIR}/start_up.sh"
 
@@ -20,6 +22,14 @@ install_python_part() {
   ln --symbolic --relative "${PREFIX}/include/libtensorflow_cc" "${SP_DIR}/tensorflow/include"
 }
 
+install_python_headers() {
+  local unpacked no_match=11 # each line has only some of them
+  unpacked=$(mktemp -d -p "${SRC_DIR}")
+  mkdir -p "${unpacked}/tensorflow/include" "${PREFIX}/include/libtensorflow_cc"
+  unzip -q "${wheel_dir}"/*.whl "${python_headers[@]}" -d "${unpacked}" 2>/dev/null || (($? == no_match))
+  cp --archive "${unpacked}/tensorflow/include/." "${PREFIX}/include/libtensorflow_cc"
+}
+
 install_settings() {
   local settings="${PREFIX}/etc/tensorflow/settings.d"
   case ${DEVICE} in
@@ -28,12 +38,13 @@ install_settings() {
     # XLA takes ROCm's bitcode from there, and otherwise from where it was on the build machine.
     mkdir -p "${settings}"
     python -c 'import json, sys; print(json.dumps({"environment": {"ROCM_PATH": sys.argv[1]}}))' \
-      "$(decoded "${ROCM_ROOT}")" >"${settings}/rocm.json"
+      "$(rocm_root)" >"${settings}/rocm.json"
     ;;
   esac
 }
 
 install_python_part
+install_python_headers
 apply_patches
 install_start_up
 

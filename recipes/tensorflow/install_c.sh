@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 set -euo pipefail
 # shellcheck source=recipes/_shared/wheel.sh
-source "${RECIPE_DIR}/shared/wheel.sh"
+source "${SRC_DIR}/shared/wheel.sh"
 
 lib="${PREFIX}/lib"
 
@@ -45,4 +45,4 @@ install_headers
 if [[ ${DEVICE} == cuda ]]; then link_cuda_tools; fi
 fill_in "${RECIPE_DIR}/interfaces/tensorflow.pc" "${lib}/pkgconfig"
 fill_in "${RECIPE_DIR}/interfaces/tensorflow-config.cmake" "${lib}/cmake/tensorflow"
-fill_in "${RECIPE_DIR}/interfaces/tensorflow-config-version.cmake" "${lib}/cmake/tensorflow"
+install_cmake_version tensorflow

@@ -1,11 +1,13 @@
 #!/usr/bin/env bash
 set -euo pipefail
 # shellcheck source=recipes/_shared/wheel.sh
-source "${RECIPE_DIR}/shared/wheel.sh"
+source "${SRC_DIR}/shared/wheel.sh"
+# shellcheck source=recipes/tensorflow/headers.sh
+source "${RECIPE_DIR}/headers.sh"
 
 step "installing the headers"
 unpacked=$(mktemp -d -p "${SRC_DIR}")
-unzip -q "${wheel_dir}"/*.whl 'tensorflow/include/*' -d "${unpacked}"
+unzip -q "${wheel_dir}"/*.whl 'tensorflow/include/*' -x "${python_headers[@]}" -d "${unpacked}"
 find "${unpacked}" -name '*.so' -delete # 2.14 has a Python module among them
 mkdir -p "${PREFIX}/include"
 mv "${unpacked}/tensorflow/include" "${PREFIX}/include/libtensorflow_cc"

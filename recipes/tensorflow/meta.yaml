@@ -1,206 +1,346 @@
-{% import "shared/this.j2" as this %}
-{% set version = this.pins.version %}
-{% set chooser = "tensorflow-" ~ {"cpu": "cpu", "cuda": "gpu", "rocm": "rocm"}.get(this.pins.device) %}
-{% set exactly = "==" ~ version ~ " " ~ this.string %}
+# README.md has a table of these packages, and says what each field of `this` holds.
 
-{# A CUDA build must come first where there is a driver, and last where there is none, and a package
-   has only one rank. So its files are in packages with this suffix, and the usual names are empty
-   packages, made twice: for each value of the variant key nvidia_driver. #}
-{% set is_cuda = this.pins.device == "cuda" %}
-{% set suffix = "-cuda" if is_cuda else "" %}
-{% set is_spare = is_cuda and nvidia_driver | default("") == "optional" %}
-{% set front_string = this.string | replace("_h" ~ this.digest, "_nodriver_h" ~ this.digest) if is_spare else this.string %}
-
-{% macro identity() -%}
-number: {{ this.number }}
-string: {{ this.string }}
-{{ this.features() }}
-{%- endmacro %}
-
-{# The specs that constraints.yaml lists under a key, for this line. #}
-{% macro constraints(key) -%}
-{% set series = this.tf.split(".")[:2] | map("int") | list -%}
-{% for rule in load_file_data("constraints.yaml", from_recipe_dir=True).get(key, ())
-   if series >= rule.get("since", "0").split(".") | map("int") | list
-   and series <= rule.get("until", "999").split(".") | map("int") | list -%}
-- {{ rule.spec | replace("SERIES", series | join(".")) }}
-{% endfor -%}
-{%- endmacro %}
-
-{# One of those empty packages. pixi does not count features, but it does compare build numbers. #}
-{% macro front(name) -%}
-build:
-  number: {{ 0 if is_spare else this.number }}
-  string: {{ front_string }}
-  {{ this.features(3 if is_spare else 0) | indent(2) }}
-  force_use_keys: nvidia_driver {#- as an item of a list, it would make build.sh run twice #}
-requirements:
-  run_constrained:
-    {{ constraints(name) | indent(4) }}
-  run:
-    {%- if name == "tensorflow" %}
-    {{ part("tensorflow-base") | indent(4) }}
-    {{ constraints("companions") | indent(4) }}
-    {%- else %}
-    - {{ name }}{{ suffix }} {{ exactly }}
-    {%- endif %}
-    {%- if not is_spare %}
-    - __cuda >=12
-    {%- endif %}
-{%- endmacro %}
-
-{# A requirement on another part of this build. #}
-{% macro part(name) -%}
-- {{ name }}{{ suffix }} {{ exactly }}
-{%- if is_cuda %}
-- {{ name }} =={{ version }}
+{#- The variant keys in conda_build_config.yaml choose one build, and `this` is its row in builds.json.
+    conda-build's first pass has no variant yet, and reads the default row. #}
+{% set builds = load_file_data("builds.json", from_recipe_dir=True) %}
+{% set key = [target_platform, tf, flavor, PY_VER, origin] | join(" ") if origin is defined else builds.default %}
+{% set this = builds.get(key, builds.unknown) %}
+{%- if (wheel_file if origin == "wheel" else source_dir or patch_files or gpu_archs) %}
+{#- A build from your own input has another name and number, which the row also gives. #}
+{% set this = dict(this, **this.get("own", {})) %}
 {%- endif %}
-{%- endmacro %}
+{#- Jinja cannot raise an error, but conda-build stops and prints the name of a missing template. #}
+{% if this.refusal %}{% include this.refusal %}{% endif %}
 
-{# Keeps another build's package of that name, which has the same files, away from these. #}
-{% macro only_its_own(name) -%}
-{% if is_cuda %}- {{ name }} =={{ version }} *_h{{ this.digest }}_*{% endif %}
-{%- endmacro %}
+{#- The optional key `revision` picks a later build number, and `checksum` stands for your own input. #}
+{% set number = range(*this.numbers)[revision | int] if revision else this.number %}
+{% set digest = (checksum or patch_checksum or this.digest)[:10] %}
+{% set string = this.label ~ "_h" ~ digest ~ "_" ~ number %}
+{#- The libraries have a name of their own, as every Python can share them. #}
+{% set lib_number = range(*this.numbers)[(lib_revision or revision) | int] if lib_revision or revision else this.lib_number %}
+{% set lib_digest = (checksum or patch_checksum or this.lib_digest)[:10] %}
+{% set lib_string = this.lib_label ~ "_h" ~ lib_digest ~ "_" ~ lib_number %}
 
-{% macro choice() -%}
-build:
-  number: {{ this.number }}
-  string: {{ this.string }}
-requirements:
-  run:
-    {%- if is_cuda %}
-    - tensorflow =={{ version }}
-    - tensorflow-base{{ suffix }} {{ exactly }}
-    {%- else %}
-    - tensorflow {{ exactly }}
-    {%- endif %}
-{%- endmacro %}
-
-{# The minor release of TensorRT that it is compiled against, or a later one. #}
-{% macro tensorrt() -%}
-{% if "tensorrt" in this.pins -%}
-{% set major, minor = this.pins.tensorrt.split(".")[:2] -%}
-- tensorrt >={{ major }}.{{ minor }},<{{ major | int + 1 }}
-{%- endif %}
-{%- endmacro %}
+{% set version = this.version %}
+{% set cuda = this.device == "cuda" %}
+{#- The compiler that made the code, such as clang18. With the version, it is the C++ ABI. #}
+{% set made_by = wheel_compiler if wheel_file and wheel_compiler else this.compiler %}
+{% set string = string | replace(this.compiler, made_by) %}
+{% set lib_string = lib_string | replace(this.compiler, made_by) %}
+{% set any_lib_number = this.lib_label | replace(this.compiler, made_by) ~ "_h" ~ lib_digest ~ "_*" %}
+{% set tensorrt = (tensorrt_version or this.tensorrt).split(".") if this.tensorrt else none %}
 
 package:
   name: tensorflow-split
   version: {{ version }}
 
-# build.sh gets a wheel, and the install scripts make conda packages of it.
+# Only the scripts that recipes share. build.sh fetches the pinned wheel with your pip settings,
+# or upstream's archive through a cache, and checks it against the checksum in releases.yaml.
+source:
+  - path: ../_shared
+    folder: shared
+
+# build.sh gets a wheel: upstream's, your own, or one that it compiles. The outputs repackage it.
 build:
-  number: {{ this.number }}
-  {{ this.script_env() | indent(2) }}
+  number: {{ number }}
+  force_use_keys:  # conda-build does not see a key that only `set` reads
+    - tf
+    - flavor
+    - origin
+  script_env:
+    {%- for variable in this.script_env %}
+    - {{ variable }}
+    {%- endfor %}
+    # conda-build pastes these into a script, so paths are percent-encoded.
+    - SOURCE_DIR={{ source_dir | urlencode }}
+    - PATCH_FILES={{ patch_files | urlencode }}
+    - WHEEL_FILE={{ wheel_file | urlencode }}
+    - OWN_GPU_ARCHS={{ gpu_archs | urlencode }}
+    {%- if this.device == "rocm" %}
+    - ROCM_ROOT={{ (environ.get("ROCM_PATH") or "/opt/rocm") | urlencode }}
+    {%- endif %}
 
 requirements:
   build:
     - unzip
-    {{ this.source_tools() | indent(4) }}
-  host:
-    - python {{ python }}
-    - pip
-    {{ this.source_libraries() | indent(4) }}
-    {%- if this.origin == "source" and is_cuda %}
-    {%- for name in ("cuda-cudart", "cuda-cupti", "cuda-driver", "cuda-nvml", "cuda-nvrtc", "cuda-nvtx",
-                     "libcublas", "libcufft", "libcurand", "libcusolver", "libcusparse", "libnvjitlink") %}
-    - {{ name }}-dev
+    {%- if origin == "source" %}
+    - bazel {{ this.bazel }}.*
+    # Not compiler() and stdlib(): their versions differ by release, and Bazel sets its own flags.
+    - clangxx_impl_{{ target_platform }} {{ this.clang }}.*
+    - lld {{ this.clang }}.*
+    - libstdcxx-devel_{{ target_platform }} <14  # upstream's code counts on what older headers include
+    - sysroot_{{ target_platform }} {{ this.glibc }}.*
+    - auditwheel
+    - binutils
+    - git
+    - libarchive
+    - patch
+    - patchelf
+    - perl >=5.32
+    - python >=3.9
+    - rsync
+    - zip
+    {%- for spec in this.source_build %}
+    - {{ spec }}
     {%- endfor %}
+    {%- endif %}
+  host:
+    - python
+    - pip
+    {%- if origin == "source" %}
+    - setuptools
+    - wheel
+    {%- for spec in this.source_host %}
+    - {{ spec }}
+    {%- endfor %}
+    {%- endif %}
+    {%- if origin == "source" and cuda %}
+    - cuda-cudart-dev
+    - cuda-cupti-dev
+    - cuda-driver-dev
+    - cuda-nvml-dev
+    - cuda-nvrtc-dev
+    - cuda-nvtx-dev
+    - libcublas-dev
+    - libcufft-dev
+    - libcurand-dev
+    - libcusolver-dev
+    - libcusparse-dev
+    - libnvjitlink-dev
     - cuda-cudart-static
     - cuda-profiler-api
-    {{ tensorrt() }}
+    {%- endif %}
+    {%- if origin == "source" and tensorrt %}
+    - tensorrt >={{ tensorrt[0] }}.{{ tensorrt[1] }},{{ tensorrt[0] }}.*
     {%- endif %}
 
 outputs:
-  # The Python package. It links to the libraries and the headers, which the next two hold.
+  # ---- The three packages that hold files. In a CUDA build, their names end in -cuda. ----
+  {% set suffix = "-cuda" if cuda else "" %}
+
+  # The Python package, with links to the libraries and the headers, which the next two hold.
   - name: tensorflow-base{{ suffix }}
     script: install.sh
-    build:
-      {{ identity() | indent(6) }}
-      {{ this.wheel_build() | indent(6) }}
+    build: &repackaged
+      number: {{ number }}
+      string: {{ string }}
+      # The solver prefers fewer features: none for CUDA, one for the CPU, two for ROCm.
+      track_features:
+        {%- for feature in this.track_features %}
+        - {{ feature }}
+        {%- endfor %}
+      run_exports: &python_exports
+        - tensorflow-abi =={{ version }}.{{ made_by }}
+        - tensorflow =={{ version }}
+      # conda-build's passes over binaries take minutes on a gigabyte. The scripts set run paths and
+      # compile Python files themselves, and `tensorsmith build` checks the libraries.
+      binary_relocation: false
+      detect_binary_files_with_prefix: false
+      overlinking_ignore_patterns:
+        - "*"
+      skip_compile_pyc:
+        - "*"
+      merge_build_host: false
+      missing_dso_whitelist:  # NVIDIA's driver and all of ROCm are the system's
+        {%- if cuda %}
+        - "*/libcuda.so*"
+        - "*/libnvidia-ml.so*"
+        {%- elif this.device == "rocm" %}
+        - "*/libamd*"
+        - "*/libhip*"
+        - "*/libhsa*"
+        - "*/libMIOpen*"
+        - "*/librccl*"
+        - "*/libroc*"
+        {%- endif %}
+      script_env:
+        {%- for variable in this.script_env %}
+        - {{ variable }}
+        {%- endfor %}
+        - WHEEL_FILE={{ wheel_file | urlencode }}
+        {%- if this.device == "rocm" %}
+        - ROCM_ROOT={{ (environ.get("ROCM_PATH") or "/opt/rocm") | urlencode }}
+        {%- endif %}
     requirements:
       build:
         - patch
         - patchelf
+        - unzip
         - zip
       host:
-        - python {{ python }}
+        - python
         - pip
       run:
         - python
-        {{ part("libtensorflow_cc") | indent(8) }}
-        {{ this.runtime() | indent(8) }}
+        # Not pin_subpackage(): any build number will do, as another Python's build may have made it.
+        - libtensorflow_cc{{ suffix }} =={{ version }} {{ any_lib_number }}
+        - __glibc >={{ wheel_glibc if wheel_file and wheel_glibc else this.glibc }}
+        - libgcc >=13
+        - libstdcxx >=13
+        # numpy, keras, protobuf and the rest: the release's `requires` in releases.yaml.
+        {%- for spec in this.requires %}
+        - {{ spec }}
+        {%- endfor %}
+        {%- if cuda %}
+        - libtensorflow_cc =={{ version }}
+        {%- endif %}
       run_constrained:
-        {{ constraints("tensorflow-base") | indent(8) }}
-        {{ only_its_own("tensorflow-base") }}
+        # What is known to fail beside it: see constraints.yaml.
+        {%- for spec in this.constraints %}
+        - {{ spec }}
+        {%- endfor %}
+        {%- if cuda %}
+        - tensorflow-base =={{ version }} *_h{{ digest }}_*
+        {%- endif %}
 
-  # The libraries, and the C interface. It needs no Python.
+  # The two large libraries, and the C interface. It needs no Python.
   - name: libtensorflow{{ suffix }}
     script: install_c.sh
-    build:
-      {{ identity() | indent(6) }}
-      {{ this.wheel_build() | indent(6) }}
+    build: &library
+      <<: *repackaged
+      number: {{ lib_number }}
+      string: {{ lib_string }}
+      skip: true  # [reuse_libraries]
+      run_exports: &library_exports
+        - tensorflow-abi =={{ version }}.{{ made_by }}
+        - libtensorflow =={{ version }}
     requirements:
       build:
         - patchelf
         - python >=3.9
         - unzip
       run:
-        - tensorflow-abi =={{ this.abi }}
-        {{ this.machine() | indent(8) }}
-        {%- if is_cuda %}
-        {{ this.listed(this.pins.cuda) | indent(8) }}
-        {#- A source build needs at least the releases that it was compiled against. #}
-        {%- for pin in this.pins.get("source_host", ()) if " " in pin %}
-        - {{ pin | replace(" ", " >=") | replace(".*", "") }}
+        - tensorflow-abi =={{ version }}.{{ made_by }}
+        - __glibc >={{ wheel_glibc if wheel_file and wheel_glibc else this.glibc }}
+        - libgcc >=13
+        - libstdcxx >=13
+        {%- if this.cpu_level %}
+        - tensorsmith-cpu-level >={{ this.cpu_level }}  # installs only on a CPU of that x86-64 level
+        {%- endif %}
+        # CUDA's libraries: the release's `cuda` in releases.yaml.
+        {%- for spec in this.cuda %}
+        - {{ spec }}
         {%- endfor %}
-        {{ tensorrt() }}
+        {%- if tensorrt %}
+        - tensorrt >={{ tensorrt[0] }}.{{ tensorrt[1] }},{{ tensorrt[0] }}.*
         {%- endif %}
       run_constrained:
-        {{ constraints("libtensorflow") | indent(8) }}
-        {{ only_its_own("libtensorflow") }}
-        {%- if is_cuda %}
-        - __cuda >=12 # no driver will do, but not one that is too old
+        {%- for spec in this.lib_constraints %}
+        - {{ spec }}
+        {%- endfor %}
+        {%- if cuda %}
+        - __cuda >=12  # no driver will do, but not one that is too old
+        - libtensorflow =={{ version }} *_h{{ lib_digest }}_*  # another build's has the same files
         {%- endif %}
 
-  # The C++ interface.
+  # The C++ headers.
   - name: libtensorflow_cc{{ suffix }}
     script: install_cc.sh
     build:
-      {{ identity() | indent(6) }}
-      {{ this.wheel_build() | indent(6) }}
+      <<: *library
     requirements:
       build:
         - unzip
       run:
-        {{ part("libtensorflow") | indent(8) }}
+        - {{ pin_subpackage("libtensorflow" ~ suffix, exact=True) }}
+        {%- if cuda %}
+        - libtensorflow =={{ version }}
       run_constrained:
-        {{ only_its_own("libtensorflow_cc") }}
+        - libtensorflow_cc =={{ version }} *_h{{ lib_digest }}_*
+        {%- endif %}
 
-  # What extensions depend on. It admits only a TensorFlow that they can load into.
+  # ---- The rest are empty. ----
+
+  # What compiled extensions depend on. It admits only a TensorFlow that they can load into.
   - name: tensorflow-abi
-    version: {{ this.abi }}
+    version: {{ version }}.{{ made_by }}
     build:
-      number: {{ this.revision }}
-      string: h{{ this.digest }}_{{ this.revision }}
+      number: {{ lib_number }}
+      string: h{{ lib_digest }}_{{ lib_number }}
+      skip: true  # [reuse_libraries]
     requirements:
       run_constrained:
-        - tensorflow-base =={{ version }} *_{{ this.compiler }}_*
-        - libtensorflow =={{ version }} *_{{ this.compiler }}_*
+        - tensorflow-base =={{ version }} *_{{ made_by }}_*
+        - libtensorflow =={{ version }} *_{{ made_by }}_*
+
+{%- if not cuda %}
 
   # What people install.
   - name: tensorflow
-    {%- if is_cuda %}
-    {{ front("tensorflow") | indent(4) }}
-    {%- else %}
     build:
-      {{ identity() | indent(6) }}
+      number: {{ number }}
+      string: {{ string }}
+      track_features:
+        {%- for feature in this.track_features %}
+        - {{ feature }}
+        {%- endfor %}
+      run_exports: *python_exports
     requirements:
       run:
-        - tensorflow-base {{ exactly }}
-        {{ constraints("companions") | indent(8) }}
-    {%- endif %}
-    {%- if not is_spare %}
+        - {{ pin_subpackage("tensorflow-base", exact=True) }}
+        {%- for spec in this.companions %}
+        - {{ spec }}
+        {%- endfor %}
+    test:
+      requires:
+        - pip
+      script: run_test.py
+
+  # tensorflow-cpu or tensorflow-rocm. Installed by name, it keeps the device through later updates.
+  - name: tensorflow-{{ this.device }}
+    build:
+      number: {{ number }}
+      string: {{ string }}
+      run_exports: *python_exports
+    requirements:
+      run:
+        - {{ pin_subpackage("tensorflow", exact=True) }}
+
+{%- else %}
+
+  # A CUDA build must rank first where there is a driver, and last where there is none, but a package
+  # has only one rank. So the four usual names are each made twice, by the variant key nvidia_driver:
+  #   required   depends on __cuda, and has no feature
+  #   optional   has three features, and build number 0 for pixi, which does not count features.
+  #              The solver takes it only when a request such as tensorflow-gpu leaves nothing else.
+  - name: tensorflow-base
+    build: &usual_name
+      force_use_keys: nvidia_driver  # as an item of a list, it would make build.sh run twice
+      {%- if nvidia_driver == "required" %}
+      number: {{ number }}
+      string: {{ string }}
+      {%- else %}
+      number: 0
+      string: {{ string | replace("_h" ~ digest, "_nodriver_h" ~ digest) }}
+      track_features:
+        - tensorsmith-demerit-1
+        - tensorsmith-demerit-2
+        - tensorsmith-demerit-3
+      {%- endif %}
+      run_exports: *python_exports
+    requirements:
+      run:
+        - {{ pin_subpackage("tensorflow-base-cuda", exact=True) }}
+        - __cuda >=12  # [nvidia_driver == "required"]
+      run_constrained:
+        {%- for spec in this.constraints %}
+        - {{ spec }}
+        {%- endfor %}
+
+  # What people install.
+  - name: tensorflow
+    build:
+      <<: *usual_name
+    requirements:
+      run:
+        - {{ pin_subpackage("tensorflow-base-cuda", exact=True) }}
+        - tensorflow-base =={{ version }}
+        - __cuda >=12  # [nvidia_driver == "required"]
+        {%- for spec in this.companions %}
+        - {{ spec }}
+        {%- endfor %}
+    {%- if nvidia_driver != "required" %}
+    # This one installs on any machine, so it has the test.
     test:
       requires:
         - pip
@@ -209,25 +349,56 @@ outputs:
       script: run_test.py
     {%- endif %}
 
-  # Holds the choice of a device through later updates.
-  - name: {{ chooser }}
-    {{ choice() | indent(4) }}
-
-  # conda-build pairs outputs with their text by position, so these are spelt out, and come last.
-  {%- if is_cuda %}
-  - name: tensorflow-base
-    {{ front("tensorflow-base") | indent(4) }}
-    extra:
-      variant: {{ nvidia_driver }} # conda-build varies only the keys that a recipe spells out
   - name: libtensorflow
-    {{ front("libtensorflow") | indent(4) }}
+    build: &usual_library_name
+      <<: *usual_name
+      {%- if nvidia_driver == "required" %}
+      number: {{ lib_number }}
+      string: {{ lib_string }}
+      {%- else %}
+      string: {{ lib_string | replace("_h" ~ lib_digest, "_nodriver_h" ~ lib_digest) }}
+      {%- endif %}
+      skip: true  # [reuse_libraries]
+      run_exports: *library_exports
+    requirements:
+      run:
+        - {{ pin_subpackage("libtensorflow-cuda", exact=True) }}
+        - __cuda >=12  # [nvidia_driver == "required"]
+      run_constrained:
+        {%- for spec in this.lib_constraints %}
+        - {{ spec }}
+        {%- endfor %}
+
   - name: libtensorflow_cc
-    {{ front("libtensorflow_cc") | indent(4) }}
-  {%- endif %}
-  {%- if "tensorrt" in this.pins %}
+    build:
+      <<: *usual_library_name
+    requirements:
+      run:
+        - {{ pin_subpackage("libtensorflow_cc-cuda", exact=True) }}
+        - __cuda >=12  # [nvidia_driver == "required"]
+
+  # Installed by name, it keeps the device through later updates.
+  - name: tensorflow-gpu
+    build: &choice
+      number: {{ number }}
+      string: {{ string }}
+      run_exports: *python_exports
+    requirements:
+      run:
+        - {{ pin_subpackage("tensorflow-base-cuda", exact=True) }}
+        - tensorflow =={{ version }}
+
+  {%- if tensorrt %}
+
   - name: tensorflow-tensorrt
-    {{ choice() | indent(4) }}
+    build:
+      <<: *choice
+    requirements:
+      run:
+        - {{ pin_subpackage("tensorflow-base-cuda", exact=True) }}
+        - tensorflow =={{ version }}
   {%- endif %}
+{%- endif %}
 
 about:
   home: https://www.tensorflow.org/
@@ -248,6 +419,3 @@ extra:
   feedstock-name: tensorflow
   recipe-maintainers:
     - tensorsmith
-  install: {{ "tensorflow" if this.pins.device == "cpu" else "tensorflow-tensorrt" if "tensorrt" in this.pins else chooser }}
-  # conda-build varies only the keys that a recipe spells out.
-  variant: {{ tf }} {{ flavor }} {{ origin }} {{ revision }}

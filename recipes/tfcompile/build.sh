@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
 set -euo pipefail
 # shellcheck source=recipes/_shared/wheel.sh
-source "${RECIPE_DIR}/shared/wheel.sh"
+source "${SRC_DIR}/shared/wheel.sh"
 # shellcheck source=recipes/_shared/bazel.sh
-source "${RECIPE_DIR}/shared/bazel.sh"
+source "${SRC_DIR}/shared/bazel.sh"
 
 tensorflow="${SRC_DIR}/tensorflow"
 workspace="${tensorflow}/xla_aot_runtime_src"

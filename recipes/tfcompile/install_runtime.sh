@@ -1,5 +1,7 @@
 #!/usr/bin/env bash
 set -euo pipefail
+# shellcheck source=recipes/_shared/wheel.sh
+source "${SRC_DIR}/shared/wheel.sh"
 
 stage="${SRC_DIR}/stage"
 lib="${PREFIX}/lib"
@@ -21,9 +23,6 @@ abseil=$(cd "${private}" && echo libabsl_*)
 echo "INPUT(AS_NEEDED(${abseil}))" >"${private}/libxla_aot_support.so"
 echo "INPUT(libtensorflow_framework.so.2)" >"${private}/libxla_aot_shapes.so"
 
-fill_in() {
-  sed "s/@VERSION@/${PKG_VERSION}/g" "${RECIPE_DIR}/runtime/$1" >"$2/$1"
-}
-fill_in xla-aot-runtime.pc "${lib}/pkgconfig"
-fill_in xla-aot-runtime-config.cmake "${lib}/cmake/xla-aot-runtime"
-fill_in xla-aot-runtime-config-version.cmake "${lib}/cmake/xla-aot-runtime"
+fill_in "${RECIPE_DIR}/runtime/xla-aot-runtime.pc" "${lib}/pkgconfig"
+fill_in "${RECIPE_DIR}/runtime/xla-aot-runtime-config.cmake" "${lib}/cmake/xla-aot-runtime"
+install_cmake_version xla-aot-runtime

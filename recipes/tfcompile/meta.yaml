@@ -1,24 +1,53 @@
-{% import "shared/this.j2" as this %}
-{% set version = this.pins.version %}
+{#- The variant keys in conda_build_config.yaml choose one build, and `this` is its row in builds.json.
+    conda-build's first pass has no variant yet, and reads the default row. #}
+{% set builds = load_file_data("builds.json", from_recipe_dir=True) %}
+{% set key = [target_platform, tf, flavor, origin] | join(" ") if origin is defined else builds.default %}
+{% set this = builds.get(key, builds.unknown) %}
+{#- Jinja cannot raise an error, but conda-build stops and prints the name of a missing template. #}
+{% if this.refusal %}{% include this.refusal %}{% endif %}
+
+{#- The optional key `revision` picks a later build number, and `checksum` stands for your own input. #}
+{% set number = range(*this.numbers)[revision | int] if revision else this.number %}
+{% set digest = (checksum or this.digest)[:10] %}
+{% set string = this.label ~ "_h" ~ digest ~ "_" ~ number %}
 
 package:
   name: tfcompile-split
-  version: {{ version }}
+  version: {{ this.version }}
+
+# Only the scripts that recipes share. The runtime's source is in TensorFlow's wheel, which build.sh
+# fetches with your pip settings and checks against the checksum in releases.yaml.
+source:
+  - path: ../_shared
+    folder: shared
 
 # build.sh compiles the runtime, and each output's script installs its part.
 build:
-  number: {{ this.number }}
-  {{ this.script_env() | indent(2) }}
+  number: {{ number }}
+  force_use_keys:  # conda-build does not see a key that only `set` reads
+    - tf
+    - flavor
+    - origin
+  script_env:
+    {%- for variable in this.script_env %}
+    - {{ variable }}
+    {%- endfor %}
 
 requirements:
   build:
-    {{ this.bazel_tools() | indent(4) }}
+    - bazel 7.7.*
+    # Not compiler() and stdlib(): their versions differ by release, and Bazel sets its own flags.
+    - clangxx_impl_{{ target_platform }} {{ this.clang }}.*
+    - lld {{ this.clang }}.*
+    - libstdcxx-devel_{{ target_platform }} 15.*
+    - sysroot_{{ target_platform }} {{ this.glibc }}.*
     - patch
     - pip
+    - python >=3.9
     - unzip
   host:
-    {%- for requirement in this.pins.host %}
-    - {{ requirement }}
+    {%- for spec in this.host %}
+    - {{ spec }}
     {%- endfor %}
 
 outputs:
@@ -26,22 +55,40 @@ outputs:
   - name: xla-aot-runtime
     script: install_runtime.sh
     build:
-      number: {{ this.number }}
-      string: {{ this.string }}
-      {{ this.wheel_build() | indent(6) }}
+      number: {{ number }}
+      string: {{ string }}
+      run_exports:
+        - {{ pin_subpackage("xla-aot-runtime", max_pin="x.x.x") }}
+      # conda-build's passes over binaries take minutes on a gigabyte. The scripts set run paths and
+      # compile Python files themselves, and `tensorsmith build` checks the libraries.
+      binary_relocation: false
+      detect_binary_files_with_prefix: false
+      overlinking_ignore_patterns:
+        - "*"
+      skip_compile_pyc:
+        - "*"
+      merge_build_host: false
     requirements:
       build:
         - patchelf
       run:
-        {{ this.runtime(gcc=this.bazel_gcc) | indent(8) }}
+        - __glibc >={{ this.glibc }}
+        - libgcc >=15
+        - libstdcxx >=15
+        {%- if this.cpu_level %}
+        - tensorsmith-cpu-level >={{ this.cpu_level }}
+        {%- endif %}
+        {%- for spec in this.requires %}
+        - {{ spec }}
+        {%- endfor %}
 
-  # The command. It is the same in every flavor, so the solver is free to choose the runtime's.
+  # The command. It has no rank, so the solver is free to choose the runtime's flavor.
   - name: tfcompile
     script: install_command.sh
     build:
       noarch: python
-      number: {{ this.revision }}
-      string: {{ this.origin }}_h{{ this.digest }}_{{ this.revision }}
+      number: {{ revision or this.revision }}
+      string: {{ origin }}_h{{ digest }}_{{ revision or this.revision }}
       entry_points:
         - tfcompile = tfcompile.cli:main
     requirements:
@@ -49,13 +96,14 @@ outputs:
         - python >=3.9
       run:
         - python >=3.9
-        {{ this.tensorflow() | indent(8) }}
-        - xla-aot-runtime =={{ version }}
+        - tensorflow =={{ tf }}
+        - tensorflow-abi =={{ this.abi }}
+        - xla-aot-runtime =={{ this.version }}
     test:
       requires:
-        - xla-aot-runtime =={{ version }} {{ this.string }}
+        - xla-aot-runtime =={{ this.version }} {{ string }}
         - cmake
-        - gxx_linux-64 {{ this.bazel_gcc }}.*
+        - gxx_{{ target_platform }} 15.*
         - make
         - pkg-config
       files:
@@ -80,5 +128,3 @@ extra:
   feedstock-name: tfcompile
   recipe-maintainers:
     - tensorsmith
-  # conda-build varies only the keys that a recipe spells out.
-  variant: {{ tf }} {{ flavor }} {{ origin }} {{ revision }}

@@ -54,6 +54,14 @@ class Project:
 
     @cached_property
     def matrix(self) -> Matrix:
+        """With the ordinary recipes, which conda-build is asked about if they have changed."""
+        from tensorsmith.recipes.ordinary import with_ordinary  # which needs cache_dir
+
+        return with_ordinary(self.root, self.listed)
+
+    @cached_property
+    def listed(self) -> Matrix:
+        """Only the recipes that matrix.yaml lists."""
         return load_matrix(self.root / "matrix.yaml")
 
     def recipe_dir(self, name: str) -> Path:

@@ -2,7 +2,7 @@
 # Builds JAX's wheels for ROCm. build.py only configures, so that our flags come last.
 set -euo pipefail
 # shellcheck source=recipes/_shared/source.sh
-source "${RECIPE_DIR}/from_source/source.sh"
+source "${SRC_DIR}/shared/source.sh"
 
 # Before there were plug-ins: all of jaxlib, with AMD's XLA, and the jax that goes with it.
 build_jaxlib() {

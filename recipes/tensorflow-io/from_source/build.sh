@@ -2,7 +2,7 @@
 # Builds tensorflow-io's two wheels against the TensorFlow in the host environment.
 set -euo pipefail
 # shellcheck source=recipes/_shared/source.sh
-source "${RECIPE_DIR}/from_source/source.sh"
+source "${SRC_DIR}/shared/source.sh"
 
 unpack_source
 prepare_bazel --gib-per-job 2

@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
-# Builds TensorFlow's wheel. What differs from line to line is in matrix.yaml.
+# Builds TensorFlow's wheel. What differs from line to line is in releases.yaml.
 set -euo pipefail
 # shellcheck source=recipes/_shared/source.sh
-source "${RECIPE_DIR}/from_source/source.sh"
+source "${SRC_DIR}/shared/source.sh"
 
 # oneDNN is compiled in by default. --config=mkl would make it deaf to TF_ENABLE_ONEDNN_OPTS.
 export TF_NEED_CUDA=0 TF_NEED_ROCM=0 TF_NEED_TENSORRT=0 TF_ENABLE_XLA=1 TF_SET_ANDROID_WORKSPACE=0

@@ -2,7 +2,7 @@
 # Builds zentf's wheel, with ZenDNN, against the TensorFlow in the host environment.
 set -euo pipefail
 # shellcheck source=recipes/_shared/source.sh
-source "${RECIPE_DIR}/from_source/source.sh"
+source "${SRC_DIR}/shared/source.sh"
 
 unpack_source
 # ZenDNN's rule calls gcc and g++ by name, so all of it is compiled by those, as AMD's wheel is.
@@ -21,7 +21,7 @@ bazel_env "CMAKE_BUILD_PARALLEL_LEVEL=$(grep -oP -- '--jobs=\K\d+' "${bazel_stat
 
 # It clones what ZenDNN needs as it builds. Only names are passed, as a value may hold a password.
 bazel_flags --action_env={{http,https,no}_proxy,{HTTP,HTTPS,NO}_PROXY,SSL_CERT_FILE}
-if [[ -n ${FETCH_ONLY} ]]; then echo "warning: zentf's build will still need the network, for git"; fi
+if [[ -n ${fetch_only:-} ]]; then echo "warning: zentf's build will still need the network, for git"; fi
 
 step "running configure"
 lay_tensorflow_out_as_its_wheel

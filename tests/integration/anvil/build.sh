@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 set -euo pipefail
 # shellcheck source=recipes/_shared/wheel.sh
-source "${RECIPE_DIR}/shared/wheel.sh"
+source "${SRC_DIR}/shared/wheel.sh"
 
 fetch_wheels
 install_wheel anvil

@@ -4,6 +4,7 @@ Values end up in Jinja, YAML and shell, so each kind is held to the characters t
 """
 
 NAME = r"[a-z0-9][a-z0-9_.-]{0,63}", "a name of letters, digits and dashes"
+FILE = r"[\w./-]+", "the path of a file in the recipe's folder"
 VERSION = r"\d{1,9}(\.\d{1,9}){1,4}(\.?(rc|post)\d{1,4})?", "a version, such as 2.20.0"
 PYTHON = r"3\.\d{1,2}", "a Python version, such as 3.11"
 CPU = r"\w{1,32}", "a CPU's name as `conda info` gives it, such as zen3"

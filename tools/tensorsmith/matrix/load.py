@@ -1,4 +1,4 @@
-"""Turns matrix.yaml into a Matrix, and refuses any mistake in it."""
+"""Turns matrix.yaml and each recipe's releases.yaml into a Matrix, and refuses any mistake."""
 
 import re
 from collections.abc import Collection, Mapping
@@ -12,6 +12,7 @@ from tensorsmith.matrix.document import Node, read_document
 from tensorsmith.matrix.forms import (
     COMPILER,
     CPU,
+    FILE,
     FLAG,
     GPU,
     HOURS,
@@ -32,9 +33,11 @@ from tensorsmith.matrix.model import (
     CPU_LEVEL,
     DEVICES,
     ORIGINS,
+    PLATFORMS,
     Archive,
     Axis,
     Flavor,
+    Libraries,
     Line,
     Matrix,
     Recipe,
@@ -44,7 +47,11 @@ from tensorsmith.matrix.model import (
     Wheel,
 )
 
-FORMAT = "1"
+# Format 1 has each recipe's entry in matrix.yaml itself, which format 2 still allows.
+FORMATS = ("1", "2")
+RELEASES = "releases.yaml"
+RECIPE_KEYS = ("axes", "origins", "releases")
+OPTIONAL_RECIPE_KEYS = ("needs", "default", "defaults", "packages", "libraries", "install")
 
 CPU_LEVEL_RECIPE = Recipe(
     axes=("origin",),
@@ -52,6 +59,8 @@ CPU_LEVEL_RECIPE = Recipe(
     needs=(),
     releases={"1": Release("1", glibc="2.17", requires=(), host=(), wheels=())},
     default=False,
+    packages=("tensorsmith-cpu-level",),
+    install="",
 )
 
 Values = Mapping[Axis, tuple[str, ...]]
@@ -61,7 +70,8 @@ def load_matrix(path: Path) -> Matrix:
     document = read_document(path, path.name)
     _check_format(document)
     top = document.fields(
-        "format", "defaults", "flavors", "lines", "recipes", optional=["cpu_levels", "refusals"]
+        *("format", "defaults", "flavors", "lines", "recipes"),
+        optional=["platforms", "cpu_levels", "refusals"],
     )
     names = [name.matching(*NAME) for name, _ in top["recipes"].pairs()]
     flavors = {name.matching(*NAME): _flavor(node, names) for name, node in top["flavors"].pairs()}
@@ -74,7 +84,8 @@ def load_matrix(path: Path) -> Matrix:
     }
     recipes: dict[str, Recipe] = {}
     for name, node in top["recipes"].pairs():
-        recipes[name.matching(*NAME)] = _recipe(node, values, earlier=list(recipes))
+        fields = _entry(path.parent, name, node)
+        recipes[name.word()] = _recipe(name.word(), fields, values, earlier=list(recipes))
     if not recipes:
         raise top["recipes"].mistake("there is no recipe", "List at least one.")
     cpu_levels = _cpu_levels(top["cpu_levels"], flavors) if "cpu_levels" in top else {}
@@ -89,6 +100,8 @@ def load_matrix(path: Path) -> Matrix:
         lines=lines,
         recipes=recipes,
         refusals=tuple(_refusal(node, values, recipes) for node in _items(top, "refusals")),
+        platforms=tuple(p.choice("platform", PLATFORMS) for p in _items(top, "platforms"))
+        or PLATFORMS[:1],
     )
     for name, _ in top["recipes"].pairs():
         earlier = list(recipes)[: list(recipes).index(name.word())]
@@ -108,10 +121,10 @@ def load_matrix(path: Path) -> Matrix:
 def _check_format(document: Node) -> None:
     """Comes first, because a later format may have keys that this release would call unknown."""
     for key, value in document.pairs():
-        if key.word() == "format" and value.text() != FORMAT:
+        if key.word() == "format" and value.text() not in FORMATS:
             raise value.mistake(
                 f"format {value.text()!r} is not one that this tensorsmith reads",
-                f"Update tensorsmith, or write 'format: {FORMAT}'.",
+                f"Update tensorsmith, or write 'format: {FORMATS[-1]}'.",
             )
 
 
@@ -152,8 +165,29 @@ def _line(node: Node) -> Line:
     return Line(pythons, int(fields["clang"].matching(*NUMBER)))
 
 
-def _recipe(node: Node, values: Values, earlier: Collection[str]) -> Recipe:
-    fields = node.fields("axes", "origins", "releases", optional=["needs", "default", "defaults"])
+def _entry(root: Path, name: Node, inline: Node) -> dict[str, Node]:
+    """A recipe's releases.yaml, unless matrix.yaml has its entry."""
+    place = f"recipes/{name.word()}/{RELEASES}"
+    if not (root / place).exists():
+        if inline.is_empty:
+            raise name.mistake(f"there is no {place}", "Add it, or take the recipe out of the list.")
+        return inline.fields(*RECIPE_KEYS, optional=OPTIONAL_RECIPE_KEYS)
+    own = read_document(root / place, place).fields(*RECIPE_KEYS, optional=OPTIONAL_RECIPE_KEYS)
+    if inline.is_empty:
+        return own
+    # An entry of format 1 is whole, but could not name the packages.
+    named = {key: own[key] for key in ("packages", "libraries", "install") if key in own}
+    return named | inline.fields(*RECIPE_KEYS, optional=OPTIONAL_RECIPE_KEYS)
+
+
+def _recipe(
+    name: str, fields: Mapping[str, Node], values: Values, earlier: Collection[str]
+) -> Recipe:
+    shared = (
+        fields["libraries"].fields(optional=["packages", "without"])
+        if "libraries" in fields
+        else {}
+    )
     own = fields["defaults"].fields(optional=AXES) if "defaults" in fields else {}
     named = {axis.choice("axis", AXES) for axis in fields["axes"].items()}
     if "origin" not in named:
@@ -180,6 +214,14 @@ def _recipe(node: Node, values: Values, earlier: Collection[str]) -> Recipe:
         },
         default="default" not in fields or fields["default"].flag(),
         defaults={axis: _value(own[axis], axis, values) for axis in AXES if axis in own},
+        packages=tuple(item.matching(*NAME) for item in _items(fields, "packages")) or (name,),
+        libraries=Libraries(
+            tuple(item.matching(*NAME) for item in _items(shared, "packages")),
+            tuple(item.verbatim(*FILE) for item in _items(shared, "without")),
+        ),
+        install=(fields["install"].word() and fields["install"].matching(*NAME))
+        if "install" in fields
+        else None,
     )
 
 
@@ -254,7 +296,7 @@ def _archive(node: Node) -> Archive:
 
 
 def _wheel(node: Node, version: str, values: Values) -> Wheel:
-    fields = node.fields("name", "sha256", optional=["version", "flavor", "compiler"])
+    fields = node.fields("name", "sha256", optional=["version", "flavor", "compiler", "libraries"])
     return Wheel(
         name=fields["name"].matching(*NAME),
         version=fields["version"].matching(*VERSION) if "version" in fields else version,
@@ -264,6 +306,7 @@ def _wheel(node: Node, version: str, values: Values) -> Wheel:
             for python, checksum in fields["sha256"].pairs()
         },
         compiler=fields["compiler"].matching(*COMPILER) if "compiler" in fields else None,
+        libraries=fields["libraries"].matching(*SHA256) if "libraries" in fields else None,
     )
 
 

@@ -1,7 +1,7 @@
-"""The contents of matrix.yaml, and the rules for which builds exist."""
+"""The contents of matrix.yaml and of each releases.yaml, and the rules for which builds exist."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import groupby, product
 from typing import Literal
@@ -19,6 +19,7 @@ AXIS_NOUNS: Mapping[Axis, str] = {
 # Both in the solver's order of preference, best last for origins and first for devices.
 ORIGINS = ("wheel", "source")
 DEVICES = ("cuda", "cpu", "rocm")
+PLATFORMS = ("linux-64",)
 # The recipe that turns `cpu_levels` into packages. matrix.yaml does not list it.
 CPU_LEVEL = "cpu-level"
 # The one recipe that can package a wheel that the user brings.
@@ -36,6 +37,7 @@ class Build:
     flavor: str | None
     python: str | None
     origin: str
+    target_platform: str = PLATFORMS[0]
 
     def __getitem__(self, axis: Axis) -> str | None:
         value: str | None = getattr(self, axis)
@@ -43,7 +45,9 @@ class Build:
 
     def __str__(self) -> str:
         python = self.python and "py" + self.python.replace(".", "")
-        return "-".join(filter(None, (self.recipe, self.tf, self.flavor, python, self.origin)))
+        platform = None if self.target_platform == PLATFORMS[0] else self.target_platform
+        parts = self.recipe, self.tf, self.flavor, python, self.origin, platform
+        return "-".join(filter(None, parts))
 
     @property
     def variant(self) -> dict[str, str]:
@@ -73,6 +77,7 @@ class Wheel:
     flavor: str | None
     sha256: Mapping[str, str]  # by Python
     compiler: str | None = None  # where it is not the line's clang
+    libraries: str | None = None  # their checksum, where they are the same for every Python
 
     def python_for(self, build: Build) -> str | None:
         """The Python whose wheel a build takes, if it is pinned. With no such axis, the first."""
@@ -132,6 +137,25 @@ class Release:
 
 
 @dataclass(frozen=True)
+class Libraries:
+    """The packages of a recipe that every Python can share."""
+
+    packages: tuple[str, ...] = ()
+    without: tuple[str, ...] = ()  # the recipe's files that do not go into them
+
+
+@dataclass(frozen=True)
+class Ordinary:
+    """What conda-build says of a recipe that has no releases.yaml, and so no rows."""
+
+    lines: tuple[str, ...]  # those that its requirements admit
+    python: str | None  # the one that a noarch package is built and tested with
+    used_keys: tuple[str, ...]  # the variant keys that it reads
+    sources: tuple[Mapping[str, str], ...]
+    uses_bazel: bool
+
+
+@dataclass(frozen=True)
 class Recipe:
     axes: tuple[Axis, ...]
     origins: Mapping[str, tuple[str | None, ...]]  # the flavors that each origin can give
@@ -139,6 +163,10 @@ class Recipe:
     releases: Mapping[str, Release]  # by line, or with no such axis, by version
     default: bool  # whether `build` makes it with no recipe named
     defaults: Mapping[Axis, str] = field(default_factory=dict)  # in place of the matrix's
+    packages: tuple[str, ...] = ()  # but for the libraries
+    libraries: Libraries = Libraries()
+    install: str | None = None  # the package that people ask for, if not the first: "" for none
+    ordinary: Ordinary | None = None
 
 
 @dataclass(frozen=True)
@@ -159,6 +187,8 @@ class Matrix:
     lines: Mapping[str, Line]
     recipes: Mapping[str, Recipe]  # each after those that it needs
     refusals: tuple[Refusal, ...]
+    platforms: tuple[str, ...] = PLATFORMS
+    broken: Mapping[str, str] = field(default_factory=dict)  # ordinary recipes, with the fault
     brought: str | None = None  # the origin for which the user brings a wheel or a source tree
 
     @cached_property
@@ -173,7 +203,7 @@ class Matrix:
         """Every combination of a recipe's axes, whether it can exist or not."""
         axes = self.recipes[name].axes
         lines, flavors, pythons = (self.values[a] if a in axes else (None,) for a in AXES[:3])
-        for values in product(lines, flavors, pythons, ORIGINS):
+        for values in product(lines, flavors, pythons, ORIGINS, self.platforms):
             yield Build(name, *values)
 
     def release(self, build: Build) -> Release | None:
@@ -225,7 +255,19 @@ class Matrix:
     def providers(self, needed: str, build: Build) -> Iterator[Build]:
         """The combinations of the recipe `needed` that a build could be installed beside."""
         others = self._combinations_by_line[needed]
-        return (o for line in {None, build.tf} for o in others.get(line, ()) if serves(o, build))
+        ordinary = self.recipes[build.recipe].ordinary
+        if ordinary:
+            build = replace(build, python=build.python or ordinary.python)
+        lines = ordinary.lines if ordinary and not build.tf else [build.tf]
+        for line in dict.fromkeys([None, *lines]):
+            beside = replace(build, tf=line) if line else build
+            yield from (other for other in others.get(line, ()) if serves(other, beside))
+
+    def shares_libraries(self, build: Build) -> bool:
+        """Whether its libraries are made once, by the build of whichever Python comes first."""
+        release = self.release(build)
+        wheels = release.wheels_for(build.flavor) if release and build.origin == "wheel" else []
+        return any(wheel.libraries for wheel in wheels)
 
     @cached_property
     def _combinations_by_line(self) -> Mapping[str, Mapping[str | None, list[Build]]]:
@@ -248,9 +290,13 @@ class Matrix:
             return f"the {build.recipe} recipe has no {build.origin} build of flavor {build.flavor}"
         if not release:
             wanted = f"line {build.tf}" if build.tf else f"Python {build.python}"
-            return f"matrix.yaml lists no release of {build.recipe} for {wanted}"
+            if recipe.ordinary:
+                return f"its meta.yaml rules out {wanted}"
+            return f"releases.yaml lists no release of {build.recipe} for {wanted}"
+        if recipe.ordinary and build.python not in (None, *release.pythons):
+            return f"its meta.yaml rules out Python {build.python}"
         if self.device(build) == "cuda" and build.recipe == TENSORFLOW and not release.cuda:
-            return f"matrix.yaml lists no CUDA libraries for line {build.tf}"
+            return f"releases.yaml lists no CUDA libraries for line {build.tf}"
         if build.origin == "source":
             # A recipe with no `sources` at all gives its own in meta.yaml.
             is_listed = any(other.sources for other in recipe.releases.values())
@@ -259,8 +305,8 @@ class Matrix:
 
     def _no_source(self, source: Source | None) -> str | None:
         if source and not source.archives and self.brought != "source":
-            return "matrix.yaml has no archive for it, so it builds only from a --source DIR"
-        return None if source else "matrix.yaml does not say how to build it from source"
+            return "releases.yaml has no archive for it, so it builds only from a --source DIR"
+        return None if source else "releases.yaml does not say how to build it from source"
 
 
 def _line(build: Build) -> str | None:
@@ -270,12 +316,17 @@ def _line(build: Build) -> str | None:
 def _no_wheel(release: Release, build: Build) -> str | None:
     wheels = release.wheels_for(build.flavor)
     if not wheels and (build.tf or build.python):
-        return "matrix.yaml pins no wheel for it"
+        return "releases.yaml pins no wheel for it"
     lacking = (wheel.name for wheel in wheels if not wheel.python_for(build))
-    return next((f"matrix.yaml pins no {n} wheel for Python {build.python}" for n in lacking), None)
+    reasons = (f"releases.yaml pins no {name} wheel for Python {build.python}" for name in lacking)
+    return next(reasons, None)
 
 
 def serves(provider: Build, build: Build) -> bool:
     """Whether two builds agree on line and Python. One ABI serves every flavor and origin."""
     either_python = None in (provider.python, build.python)
-    return provider.tf in (None, build.tf) and (either_python or provider.python == build.python)
+    return (
+        provider.target_platform == build.target_platform
+        and provider.tf in (None, build.tf)
+        and (either_python or provider.python == build.python)
+    )

@@ -14,7 +14,6 @@ from tensorsmith.matrix.model import (
     Axis,
     Build,
     Matrix,
-    serves,
 )
 
 ALL = "all"
@@ -50,6 +49,8 @@ def words_in(typed: Sequence[str]) -> list[str]:
 
 def select(matrix: Matrix, recipes: Sequence[str], request: Request) -> list[Build]:
     """The builds of the named recipes, each of which must have one; else of every recipe."""
+    for name in filter(matrix.broken.__contains__, words_in(recipes)):
+        raise Refused(f"recipes/{name} cannot be built: {matrix.broken[name]}", "Correct it.")
     names = _named(recipes or [ALL], "recipe", matrix.recipes)
     if not _names_some(recipes) and "tf" in request.values.keys() - request.every:
         names = tuple(name for name in names if "tf" in matrix.recipes[name].axes)
@@ -105,7 +106,9 @@ def shard(matrix: Matrix, builds: Sequence[Build], index: int, count: int) -> li
 
     def group(build: Build) -> tuple[object, ...]:
         base = next((p[0] for p in _providers(matrix, build) if p[0].recipe == TENSORFLOW), build)
-        return base.recipe, base.tf, base.flavor, base.python
+        # Two parts would each make the libraries that these Pythons share, under one name.
+        is_shared = matrix.shares_libraries(base) or matrix.shares_libraries(build)
+        return base.recipe, base.tf, base.flavor, None if is_shared else base.python
 
     groups = list(dict.fromkeys(map(group, builds)))[index - 1 :: count]
     return [build for build in builds if group(build) in groups]
@@ -114,7 +117,8 @@ def shard(matrix: Matrix, builds: Sequence[Build], index: int, count: int) -> li
 def _providers(matrix: Matrix, build: Build) -> Iterator[list[Build]]:
     """For each recipe that a build needs, the builds that meet the need, the usual one first."""
     for needed in matrix.needs(build):
-        fitting = [other for other in matrix.builds[needed] if serves(other, build)]
+        serving = set(matrix.providers(needed, build))
+        fitting = [other for other in matrix.builds[needed] if other in serving]
         fitting.sort(key=lambda other: _distance(matrix, other, matrix.defaults))
         yield [other for other in fitting if other.flavor == fitting[0].flavor]
 
@@ -132,7 +136,9 @@ def notes(
         f"so this implies --{axis} {build[axis]}"
         for build in builds
         for axis, default in matrix.defaults.items()
-        if axis not in request.values and build[axis] not in (None, default)
+        if axis not in request.values
+        and build[axis] not in (None, default)
+        and not (axis == "origin" and matrix.recipes[build.recipe].ordinary)
     ]
     unused = [
         f"--{axis} has no effect: no selected recipe has that axis"
@@ -150,7 +156,11 @@ def notes(
         if matrix.why_not(wanted := _likeliest(matrix, recipe, point))
         and (_names_some(recipes) or wanted.tf in (None, *matrix.recipes[recipe].releases))
     ]
-    return list(dict.fromkeys(implied + unused + skipped))
+    broken = [
+        f"warning: skipping recipes/{name}: {fault}"
+        for name, fault in (() if _names_some(recipes) else matrix.broken.items())
+    ]
+    return list(dict.fromkeys(implied + unused + skipped + broken))
 
 
 def _names_some(recipes: Sequence[str]) -> bool:

@@ -1,27 +1,14 @@
-"""Names the packages that a build will make, in milliseconds and without conda-build.
+"""Names the packages that a build will make, from the row that its meta.yaml reads too."""
 
-The recipe's own Jinja works out the digest, so the tool and conda-build cannot disagree on it.
-"""
-
-import json
-import os
-import re
-import traceback
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import cache
-from itertools import product
-from pathlib import Path
-from typing import Any
 
-import jinja2
-from ruamel.yaml import YAML
-
-from tensorsmith.errors import Refused
-from tensorsmith.matrix.model import Build
+from tensorsmith.matrix.model import CPU_LEVEL, TENSORFLOW, TENSORRT, Build
+from tensorsmith.recipes.pins import Row
 
 # How every build string ends.
 DIGEST_AND_NUMBER = r"h[0-9a-f]+_(\d+)"
+CHOOSERS = {"cpu": "tensorflow-cpu", "cuda": "tensorflow-gpu", "rocm": "tensorflow-rocm"}
 
 
 @dataclass(frozen=True)
@@ -38,108 +25,59 @@ class Package:
         return f"{self.name} =={self.version} {self.build_string}"
 
 
-class _LeftToCondaBuild(jinja2.ChainableUndefined):
-    """Stands for conda-build's functions, such as compiler(), which name no package."""
-
-    def __call__(self, *args: object, **kwargs: object) -> str:  # type: ignore[override]
-        if self._undefined_obj is not jinja2.utils.missing:  # a misspelt this.macro()
-            self._fail_with_undefined_error()
-        return "unknown"
-
-
-class _Compiled(jinja2.BytecodeCache):
-    """Compiling a template takes far longer than rendering it. Jinja checks that it is current."""
-
-    def __init__(self) -> None:
-        self._code: dict[str, bytes] = {}
-
-    def load_bytecode(self, bucket: jinja2.bccache.Bucket) -> None:
-        bucket.bytecode_from_string(self._code.get(bucket.key, b""))
-
-    def dump_bytecode(self, bucket: jinja2.bccache.Bucket) -> None:
-        self._code[bucket.key] = bucket.bytecode_to_string()
-
-
-_COMPILED = _Compiled()
-
-
-def rendered(recipe_dir: Path, variant: Mapping[str, str]) -> list[Any]:
-    """meta.yaml, for each value of the keys that the recipe's own configuration loops over."""
-    try:
-        return list(_render(recipe_dir, dict(variant)))
-    except jinja2.TemplateNotFound as error:
-        raise Refused(f"{recipe_dir / 'meta.yaml'}: {error}") from None
-    except Exception as error:  # a template is code, and can raise anything
-        frames = traceback.extract_tb(error.__traceback__)
-        places = [
-            f"{f.filename}, line {f.lineno}" for f in frames if not f.filename.endswith(".py")
+def python_part(build: Build, row: Row, keys: Mapping[str, str], revision: int) -> list[Package]:
+    """All but the libraries. The first stands for the build."""
+    version, (label, digest, number) = row["version"], _name(row, keys, revision, "")
+    string = f"{label}_h{digest}_{number}"
+    if build.recipe == TENSORFLOW:
+        choosers = [CHOOSERS[row["device"]], *(["tensorflow-tensorrt"] if row["tensorrt"] else [])]
+        return [
+            *_tensorflow(row, ["tensorflow-base"], ["tensorflow"], label, f"h{digest}_{number}"),
+            *(Package(name, version, string) for name in choosers),
         ]
-        place = places[-1] if places else recipe_dir / "meta.yaml"
-        raise Refused(f"{place}: {error}", "Correct the recipe.") from None
+    if build.recipe == CPU_LEVEL:
+        return [
+            Package(row["packages"][0], str(level), f"{cpu}_h{digest}_{number}")
+            for cpu, level in row["cpu_levels"].items()
+        ]
+    if build.recipe == "tfcompile":
+        command = Package("tfcompile", version, f"{build.origin}_h{digest}_{revision}")
+        return [Package("xla-aot-runtime", version, string), command]
+    if build.recipe == TENSORRT:
+        version = keys.get("tensorrt_version") or version
+    return [Package(name, version, string) for name in row["packages"]]
 
 
-def outputs(
-    recipe_dir: Path, build: Build, revision: int, options: Mapping[str, str] | None = None
-) -> list[Package]:
-    """The packages of a build. The first stands for the build: its string is this.string."""
-    metas = rendered(recipe_dir, {**build.variant, **(options or {}), "revision": str(revision)})
-    try:
-        packages = list(dict.fromkeys(package for meta in metas for package in _packages(meta)))
-    except (KeyError, TypeError):
-        packages = []
-    # Without the digest, a changed recipe would pass for one that is built already.
-    if not packages or not all(re.search(f"{DIGEST_AND_NUMBER}$", str(p)) for p in packages):
-        raise Refused(
-            f"{recipe_dir / 'meta.yaml'} does not identify each of its packages",
-            "Give each a name, a version, and a build string that ends as this.string does.",
-        )
-    return packages
+def libraries(build: Build, row: Row, keys: Mapping[str, str], revision: int) -> list[Package]:
+    """The packages that every Python may share."""
+    if "lib_label" not in row:
+        return []
+    version, (label, digest, number) = row["version"], _name(row, keys, revision, "lib_")
+    ending = f"h{digest}_{number}"
+    if build.recipe == TENSORFLOW:
+        abi = f"{version}.{keys.get('wheel_compiler') or row['compiler']}"
+        return [
+            *_tensorflow(row, ["libtensorflow", "libtensorflow_cc"], [], label, ending),
+            Package("tensorflow-abi", abi, ending),
+        ]
+    return [Package(name, version, f"{label}_{ending}") for name in row["lib_packages"]]
 
 
-def _packages(meta: Any) -> Iterator[Package]:
-    top = meta["package"]
-    for output in meta.get("outputs") or [top | {"build": meta["build"]}]:
-        yield Package(
-            output["name"], output.get("version", top["version"]), output["build"]["string"]
-        )
+def _name(row: Row, keys: Mapping[str, str], revision: int, prefix: str) -> tuple[str, str, int]:
+    label = row[f"{prefix}label"]
+    if compiler := keys.get("wheel_compiler"):
+        label = label.replace(row["compiler"], compiler)
+    digest = keys.get("checksum") or row[f"{prefix}digest"]
+    return label, digest, row["numbers"][0] + revision
 
 
-def templates_of(recipe_dir: Path, variant: dict[str, str]) -> jinja2.Environment:
-    """As much of conda-build's Jinja as the recipes use."""
-
-    @cache
-    def load(name: str, **_: object) -> Any:
-        path = recipe_dir / name
-        return (
-            json.loads(path.read_bytes()) if path.suffix == ".json" else YAML(typ="safe").load(path)
-        )
-
-    def search(load_file: str, regex_pattern: str, **_: object) -> re.Match[str] | None:
-        path = recipe_dir / load_file
-        return re.search(regex_pattern, path.read_text("utf-8")) if path.is_file() else None
-
-    templates = jinja2.Environment(
-        # As in conda-build, so that this.stop() gives its bare message.
-        loader=jinja2.ChoiceLoader([jinja2.FileSystemLoader(recipe_dir, encoding="utf-8-sig")]),
-        bytecode_cache=_COMPILED,
-        undefined=_LeftToCondaBuild,
-    )
-    environ = {"RECIPE_DIR": str(recipe_dir)}
-    templates.globals |= variant | {"os": os, "environ": environ}
-    templates.globals |= {"load_file_data": load, "load_file_regex": search}
-    return templates
-
-
-def loops_of(recipe_dir: Path) -> dict[str, list[str]]:
-    """The variant keys that one build goes through several values of."""
-    config = YAML(typ="safe").load(recipe_dir / "conda_build_config.yaml")
-    return {key: values for key, values in config.items() if values[1:]}
-
-
-def _render(recipe_dir: Path, variant: dict[str, str]) -> Iterator[Any]:
-    loops = loops_of(recipe_dir)
-    template = templates_of(recipe_dir, variant).get_template("meta.yaml")
-    texts = (template.render(zip(loops, row, strict=True)) for row in product(*loops.values()))
-    yaml = YAML(typ="base")
-    yaml.allow_duplicate_keys = True  # selectors, which are comments here, choose between them
-    return map(yaml.load, dict.fromkeys(texts))
+def _tensorflow(
+    row: Row, with_files: list[str], empty: list[str], label: str, ending: str
+) -> Iterator[Package]:
+    """A CUDA build has its files under other names, and makes each usual name twice."""
+    is_cuda = row["device"] == "cuda"
+    for name in with_files if is_cuda else ():
+        yield Package(f"{name}-cuda", row["version"], f"{label}_{ending}")
+    for start in (label, f"{label}_nodriver") if is_cuda else (label,):
+        for name in (*with_files, *empty):
+            yield Package(name, row["version"], f"{start}_{ending}")

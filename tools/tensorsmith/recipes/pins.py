@@ -1,66 +1,100 @@
-"""What a recipe is told about each of its builds: the contents of its builds.json.
+"""The values that a recipe is given for one build. recipes/tensorflow/README.md describes them."""
 
-conda-build reads that file many times in one run, so what builds share is written once, as a
-layer. shared/this.j2 lays a build's own pins over the layers that it names.
-"""
-
-import json
-from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
+from typing import Any
 
 from packaging.version import Version
 
-from tensorsmith import cpus
 from tensorsmith.matrix.model import (
     CPU_LEVEL,
     DEVICES,
     ORIGINS,
     TENSORFLOW,
+    TENSORRT,
     Build,
     Matrix,
-    Release,
     Source,
 )
-from tensorsmith.matrix.selection import default_build
 
 # A build number is rank * REVISIONS + revision, so that no revision outranks a faster flavor.
 REVISIONS = 1000
-# The variant key through which the user brings what matrix.yaml does not pin, by origin.
-BROUGHT_AS = {"wheel": "wheel_file", "source": "source_dir"}
+# From here on in each rank come the builds from the user's own inputs.
+OWN = 500
 # pixi 0.69 solves for the oldest CPU, whatever its manifest says of archspec, but takes the
 # kernel's version from there. So this version, which no kernel has, states a level.
 PIXI_LINUX = "4.17.0.0.{level}"
+# The user's variables that the scripts may read. They hold paths, never secrets.
+PASSED_ON = (
+    *("TENSORSMITH_CACHE", "TENSORSMITH_BAZELRC"),
+    *("XDG_CACHE_HOME", "XDG_CONFIG_HOME", "PIP_CONFIG_FILE"),
+)
 
-Pins = dict[str, object]
+Row = dict[str, Any]
 Patches = Mapping[tuple[str, str], list[str]]  # by origin and by the release's key
 
 
-def builds_json(matrix: Matrix, name: str, patches: Patches, files: Mapping[str, str]) -> str:
-    layers: dict[str, Pins] = {}
-    builds: dict[str, Pins] = {}
-    for build, option in _every_build(matrix, name):
-        own = dict(_layers(matrix, build, patches))
-        layers |= own
-        builds[str(build)] = {"layers": list(own)} | _own_pins(matrix, build)
-        if option:
-            builds[str(build)]["only_with"] = option
-    axes = {"recipe", *matrix.recipes[name].axes}
-    sections: dict[str, object] = {
-        "comment": "Written from matrix.yaml by `tensorsmith rerender`. Do not edit.",
-        "recipe": name,
-        "default": default_build(matrix, name).variant,
-        "patches": sorted({patch for listed in patches.values() for patch in listed}),
-        "files": dict(files),
-        "layers": layers,
-        "builds": builds,
-        "refusals": [
-            {"when": {k: v for k, v in rule.when.items() if k != "recipe"}, "reason": rule.reason}
-            for rule in matrix.refusals
-            if name in rule.when.get("recipe", [name]) and set(rule.when) <= axes
-        ],
+def pins_of(matrix: Matrix, build: Build, patches: Patches) -> Row:
+    release, source = matrix.release(build), matrix.source(build)
+    assert release, "only a build that can exist has pins"
+    recipe, device = matrix.recipes[build.recipe], matrix.device(build)
+    wheels = release.wheels_for(build.flavor) if build.origin == "wheel" else []
+    clang = matrix.lines[build.tf].clang if build.tf else None
+    compiler = (wheels[0].compiler if wheels else None) or (f"clang{clang}" if clang else "")
+    pins: Row = {
+        "version": release.version,
+        "device": device,
+        "glibc": (source and source.glibc) or release.glibc,
+        "cpu_level": matrix.cpu_level(build),
+        "compiler": compiler,
+        "clang": clang,
+        "abi": f"{build.tf}.{compiler}" if build.tf else "",
+        "track_features": [f"tensorsmith-demerit-{n + 1}" for n in range(_demerits(matrix, build))],
+        "requires": list(release.requires_on(build.python)),
+        "host": list(release.host),
+        "script_env": [f"{name}={value}" for name, value in _variables(matrix, build, patches)],
     }
-    return _one_row_to_a_line(sections, depth=2) + "\n"
+    pins["script_env"] += PASSED_ON
+    if source:
+        pins |= {"bazel": source.bazel, "source_build": source.build, "source_host": source.host}
+    if build.recipe == TENSORFLOW:
+        # A source build needs at least the releases that it was compiled against.
+        compiled_against = (spec.split() for spec in (source.host if source else ()))
+        floors = [f"{w[0]} >={w[1].removesuffix('.*')}" for w in compiled_against if w[1:]]
+        pins["cuda"] = [*release.cuda, *floors] if device == "cuda" else []
+        needs_it = TENSORRT in matrix.needs(build)
+        pins["tensorrt"] = list(matrix.recipes[TENSORRT].releases)[-1] if needs_it else ""
+    if build.recipe == CPU_LEVEL:
+        pins["cpu_levels"] = cpu_names(matrix)
+        pins["kernels"] = {
+            name: PIXI_LINUX.format(level=level) for name, level in _pixi_names(matrix).items()
+        }
+    return pins | {"packages": recipe.packages, "lib_packages": recipe.libraries.packages}
+
+
+def numbers_of(matrix: Matrix, build: Build, is_own: bool = False) -> range:
+    """The build numbers of its revisions."""
+    rank = matrix.flavors[build.flavor].rank if build.flavor else _place_of_line(matrix, build)
+    start = (rank * len(ORIGINS) + ORIGINS.index(build.origin)) * REVISIONS
+    # 0 is for the CUDA packages that need no driver, which pixi must rank below every other.
+    skipped = int(build.recipe == TENSORFLOW and start == 0)
+    start += OWN if is_own else 0
+    return range(start + skipped, start + OWN)
+
+
+def global_pins(matrix: Matrix, line: str | None = None) -> dict[str, str]:
+    """The variant keys that conda-forge's pinning would give a recipe, for one of our lines."""
+    line = line or matrix.defaults["tf"]
+    clang = str(matrix.lines[line].clang)
+    return {
+        # An op that gcc compiles does not load into a TensorFlow that clang did.
+        **{"c_compiler": "clang", "c_compiler_version": clang},
+        **{"cxx_compiler": "clangxx", "cxx_compiler_version": clang},
+        **{"c_stdlib": "sysroot", "c_stdlib_version": "2.17"},
+        **{"cuda_compiler": "cuda-nvcc", "cuda_compiler_version": "None"},
+        "python_min": matrix.defaults["python"],
+        **dict.fromkeys(("tensorflow", "libtensorflow", "libtensorflow_cc"), line),
+    }
 
 
 def wheel_pins(matrix: Matrix, build: Build) -> list[str]:
@@ -73,6 +107,11 @@ def wheel_pins(matrix: Matrix, build: Build) -> list[str]:
     ]
 
 
+def archive_pins(source: Source) -> list[str]:
+    """A source build's archives, as fetch_source.py takes them."""
+    return [f"{a.folder}={a.url}#{a.checksum or ''}" for a in source.archives]
+
+
 def cpu_names(matrix: Matrix) -> dict[str, int]:
     """What tensorsmith-cpu-level has a package for, with its level."""
     return {**matrix.cpu_levels, **_pixi_names(matrix)}
@@ -82,101 +121,48 @@ def _pixi_names(matrix: Matrix) -> dict[str, int]:
     return {f"pixi_v{level}": level for level in sorted(set(matrix.cpu_levels.values()))}
 
 
-def archive_pins(source: Source) -> list[str]:
-    """A source build's archives, as fetch_source.py takes them."""
-    return [f"{a.folder}={a.url}#{a.checksum or ''}" for a in source.archives]
-
-
-def _every_build(matrix: Matrix, name: str) -> Iterator[tuple[Build, str | None]]:
-    """Each with the variant key that it cannot do without, if there is one."""
-    yield from ((build, None) for build in matrix.builds[name])
-    for origin, option in BROUGHT_AS.items():
-        wider = replace(matrix, brought=origin)
-        for build in matrix.combinations(name):
-            if build.origin == origin and matrix.why_not(build) and not wider.why_not(build):
-                yield build, option
-
-
-def _layers(matrix: Matrix, build: Build, patches: Patches) -> Iterator[tuple[str, Pins]]:
-    release = matrix.release(build)
-    assert release, "only a build that can exist has pins"
+def _variables(matrix: Matrix, build: Build, patches: Patches) -> list[tuple[str, str]]:
+    """What the scripts are told. Those with nothing to tell are left out."""
+    release, source = matrix.release(build), matrix.source(build)
+    assert release
     key = build.tf or release.version
-    yield key, _release_pins(matrix, build, release) | {"patches": patches.get(("wheel", key), [])}
-    if build.flavor:
-        flavor = matrix.flavors[build.flavor]
-        yield (
-            build.flavor,
-            {
-                "device": flavor.device,
-                "demerits": DEVICES.index(flavor.device),
-                "march": flavor.march,
-                "gpu_archs": ",".join(flavor.gpu_archs),
-                "needs": flavor.needs,
-            },
-        )
-    if matrix.device(build) == "cuda":
-        yield f"{key} cuda", {"cuda": release.cuda}
-    if source := matrix.source(build):
-        pins = _source_pins(source) | {"source_patches": patches.get(("source", key), [])}
-        yield " ".join([key, "source", *source.flavors]), pins
-
-
-def _release_pins(matrix: Matrix, build: Build, release: Release) -> Pins:
-    pins: Pins = {
-        "version": release.version,
-        "glibc": release.glibc,
-        "requires": release.requires,
-        "host": release.host,
+    flavor = matrix.flavors[build.flavor] if build.flavor else None
+    is_shared = matrix.shares_libraries(build)
+    words: dict[str, Sequence[str]] = {
+        "ORIGIN": [build.origin],
+        "DEVICE": [matrix.device(build)],
+        "MARCH": [flavor.march if flavor else "x86-64"],
+        "WHEEL_PINS": wheel_pins(matrix, build),
+        "LIBRARIES": [w.libraries for w in release.wheels_for(build.flavor) if w.libraries]
+        if is_shared
+        else [],
+        "PATCHES": patches.get(("wheel", key), []),
     }
-    if build.tf:
-        pins["clang"] = matrix.lines[build.tf].clang
-        if demerits := _later_lines_below(matrix, build.recipe, build.tf):
-            pins["demerits"] = demerits
-    if build.recipe == CPU_LEVEL:
-        pins["cpu_levels"] = cpu_names(matrix)
-        pins["kernels"] = {
-            name: PIXI_LINUX.format(level=level) for name, level in _pixi_names(matrix).items()
+    if flavor and build.origin == "source":
+        words["GPU_ARCHS"] = [",".join((source and source.gpu_archs) or flavor.gpu_archs)]
+    if source:
+        words |= {
+            "BUILD_NAME": [str(build)],
+            "ARCHIVE_PINS": archive_pins(source),
+            "SOURCE_PATCHES": patches.get(("source", key), []),
+            "BAZEL_TARGETS": source.targets,
+            "BAZEL_FLAGS": source.flags,
         }
-    return pins
+    return [(name, " ".join(value)) for name, value in words.items() if any(value)]
 
 
-def _later_lines_below(matrix: Matrix, recipe: str, line: str) -> int:
-    """How often the version falls from this line on. The solver would take it for the newest."""
-    releases, lines = matrix.recipes[recipe].releases, matrix.values["tf"]
-    versions = [
-        Version(releases[tf].version) for tf in lines[lines.index(line) :] if tf in releases
-    ]
-    return sum(earlier > later for earlier, later in pairwise(versions))
+def _demerits(matrix: Matrix, build: Build) -> int:
+    """The solver takes the package with the fewest features, before it looks at versions.
 
-
-def _source_pins(source: Source) -> Pins:
-    pins = {
-        "archives": archive_pins(source),
-        "bazel": source.bazel,
-        "targets": source.targets,
-        "flags": source.flags,
-        "source_build": source.build,
-        "source_host": source.host,
-    }
-    overrides = {"glibc": source.glibc, "gpu_archs": ",".join(source.gpu_archs)}
-    return {**pins, **{key: value for key, value in overrides.items() if value}}
-
-
-def _own_pins(matrix: Matrix, build: Build) -> Pins:
-    rank = matrix.flavors[build.flavor].rank if build.flavor else _place_of_line(matrix, build)
-    first = (rank * len(ORIGINS) + ORIGINS.index(build.origin)) * REVISIONS
-    # 0 is for the CUDA packages that need no driver, which pixi must rank below every other.
-    pins: Pins = {"first_number": max(first, 1) if build.recipe == TENSORFLOW else first}
-    if level := matrix.cpu_level(build):
-        pins |= {"cpu_level": level, "archspec": cpus.name_of(level)}
-    release = matrix.release(build)
-    if release and build.python in release.on_python:
-        pins["requires"] = release.requires_on(build.python)
-    if release and (wheels := wheel_pins(matrix, build)):
-        pins["wheels"] = wheels
-        if compiler := release.wheels_for(build.flavor)[0].compiler:
-            pins["compiler"] = compiler
-    return pins
+    So CUDA comes before the CPU and ROCm, and a version above a later line's comes last.
+    """
+    if build.flavor:
+        return DEVICES.index(matrix.device(build))
+    if not build.tf:
+        return 0
+    releases, lines = matrix.recipes[build.recipe].releases, matrix.values["tf"]
+    later = (tf for tf in lines[lines.index(build.tf) :] if tf in releases)
+    return sum(a > b for a, b in pairwise(Version(releases[tf].version) for tf in later))
 
 
 def _place_of_line(matrix: Matrix, build: Build) -> int:
@@ -188,19 +174,3 @@ def _place_of_line(matrix: Matrix, build: Build) -> int:
     return [tf for tf in lines if tf in releases and releases[tf].version == version].index(
         build.tf
     )
-
-
-def _one_row_to_a_line(data: object, depth: int, indent: str = "") -> str:
-    """JSON that a diff can show."""
-    if not depth or not data or not isinstance(data, dict | list):
-        return json.dumps(data)
-    inner = indent + "  "
-    if isinstance(data, list):
-        rows, brackets = [json.dumps(item) for item in data], "[]"
-    else:
-        rows = [
-            f"{json.dumps(key)}: {_one_row_to_a_line(value, depth - 1, inner)}"
-            for key, value in data.items()
-        ]
-        brackets = "{}"
-    return f"{brackets[0]}\n{inner}" + f",\n{inner}".join(rows) + f"\n{indent}{brackets[1]}"

@@ -1,9 +1,8 @@
-"""Writes what matrix.yaml says into files that conda-build reads, so that recipes stand alone."""
+"""Writes what matrix.yaml and each releases.yaml say into files that conda-build reads."""
 
-import hashlib
 import io
-import os
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from ruamel.yaml import YAML
@@ -12,15 +11,31 @@ from tensorsmith.atomic import write_whole
 from tensorsmith.errors import Refused
 from tensorsmith.matrix.document import Node, read_document
 from tensorsmith.matrix.forms import NAME
-from tensorsmith.matrix.model import CPU_LEVEL, ORIGINS, TENSORFLOW
+from tensorsmith.matrix.model import CPU_LEVEL, ORIGINS, TENSORFLOW, Matrix
 from tensorsmith.matrix.selection import default_build
 from tensorsmith.project import Project
-from tensorsmith.recipes.pins import Patches, builds_json, cpu_names
+from tensorsmith.recipes.pins import Patches, cpu_names, global_pins
+from tensorsmith.recipes.rows import FILE, builds_json
 
-HEADER = "# Written from matrix.yaml by `tensorsmith rerender`. Do not edit.\n"
-# What a digest leaves out. A build's pins sum the first up.
-SUMMED_UP = ("builds.json", "conda_build_config.yaml", "patches/series.yaml")
-STRAY = (".md", ".pyc", "~")
+HEADER = "# Written by `tensorsmith rerender`. Do not edit.\n"
+# The variant keys that a meta.yaml may read, and that are empty unless someone gives them.
+OPTIONAL_KEYS = {
+    "revision": "A later revision than the row's, to replace an earlier build.",
+    "lib_revision": "The same for the libraries, where it is not `revision`.",
+    "reuse_libraries": "1 if a channel has the libraries already, from another Python's build.",
+    "wheel_file": "The absolute path of a wheel of your own, for origin wheel.",
+    "wheel_compiler": "What compiled that wheel, such as gcc13, if not the line's clang.",
+    "wheel_glibc": "The oldest glibc that it runs on, if not the line's.",
+    "archive_file": "The absolute path of NVIDIA's archive.",
+    "tensorrt_version": "The version of TensorRT, if not the usual one.",
+    "source_dir": "The absolute path of a source tree of your own.",
+    "patch_files": "The absolute paths of patches of your own, joined by colons.",
+    "gpu_archs": "The GPUs to compile for, joined by commas.",
+    "checksum": "Of your own input. Its first 10 characters take the digest's place.",
+    "patch_checksum": "The same for your own patches.",
+}
+
+Section = tuple[str, Mapping[str, Sequence[str]]]  # a comment, and the keys under it
 
 
 def rerender(project: Project) -> list[Path]:
@@ -41,44 +56,55 @@ def stale_files(project: Project) -> dict[Path, str]:
 
 
 def _generated_files(project: Project) -> Iterator[tuple[Path, str]]:
-    matrix = project.matrix
-    axes = {axis: list(values) for axis, values in matrix.values.items()}
+    matrix = project.listed
+    axes = {"target_platform": matrix.platforms, **matrix.values}
+    pins = {key: [value] for key, value in global_pins(matrix).items()}
     yield (
         project.root / "conda_build_config.yaml",
-        _yaml("Every axis. The file of this name in each recipe narrows it to one build.", axes),
+        _yaml(
+            ("Every axis. A recipe that has releases narrows them to its default build.", axes),
+            ("The pins of the default line. `tensorsmith build` gives each line its own.", pins),
+        ),
     )
     for name in matrix.recipes:
         folder = project.recipe_dir(name)
-        if not (folder / "meta.yaml").is_file():
-            raise Refused(
-                f"matrix.yaml lists {name}, but there is no recipes/{name}/meta.yaml",
-                "Add the recipe, or take it out of matrix.yaml.",
-            )
-        default = {axis: [value] for axis, value in default_build(matrix, name).variant.items()}
-        default["revision"] = ["0"]
-        if name == CPU_LEVEL:
-            default["cpu_name"] = list(cpu_names(matrix))  # one small package for each
-        if name == TENSORFLOW:
-            default["nvidia_driver"] = ["required", "optional"]  # see its meta.yaml
-        yield (
-            folder / "conda_build_config.yaml",
-            _yaml("The default build. Choose another with --variants.", default),
+        yield folder / "conda_build_config.yaml", _yaml(*_variant_keys(matrix, folder))
+        yield folder / FILE, builds_json(matrix, folder, _patches(project, name))
+
+
+def _variant_keys(matrix: Matrix, folder: Path) -> Iterator[Section]:
+    name, meta = folder.name, _template(folder)
+    default = {axis: [value] for axis, value in default_build(matrix, name).variant.items()}
+    yield "The default build. Choose another with --variants.", default
+    if name == CPU_LEVEL:
+        yield "One package is made for each.", {"cpu_name": list(cpu_names(matrix))}
+    if name == TENSORFLOW:
+        twice = "A CUDA build makes its usual names once for each: see meta.yaml."
+        yield twice, {"nvidia_driver": ["required", "optional"]}
+    for key, comment in OPTIONAL_KEYS.items():
+        if re.search(rf"\b{key}\b", meta):
+            yield f"Optional. {comment}", {key: [""]}
+
+
+def _template(folder: Path) -> str:
+    place = f"recipes/{folder.name}/meta.yaml"
+    if not (folder / "meta.yaml").is_file():
+        raise Refused(
+            f"matrix.yaml lists {folder.name}, but there is no {place}",
+            "Add the recipe, or take it out of matrix.yaml.",
         )
-        pins = builds_json(matrix, name, _patches(project, name), _inputs(folder))
-        yield folder / "builds.json", pins
-
-
-def _inputs(folder: Path) -> dict[str, str]:
-    """The files that a digest covers. One that this.j2 cannot read as text has its SHA-256."""
-    files = {}
-    for parent, _, names in os.walk(folder, followlinks=True):
-        for path in (Path(parent, name) for name in names):
-            name = path.relative_to(folder).as_posix()
-            if not (name in SUMMED_UP or name.endswith(STRAY) or "/." in f"/{name}"):
-                data = path.read_bytes()
-                is_plain = data == data.decode(errors="replace").encode() and b"\r" not in data
-                files[name] = "" if is_plain else hashlib.sha256(data).hexdigest()
-    return dict(sorted(files.items()))
+    text = (folder / "meta.yaml").read_text("utf-8", "replace")
+    if re.search(r"import\s+.shared/this\.j2", text):
+        raise Refused(
+            f"{place} imports shared/this.j2, which this tensorsmith no longer has",
+            "Nothing was changed. CHANGELOG.md says how to upgrade a recipe, under 'Recipes'.",
+        )
+    if FILE not in text:
+        raise Refused(
+            f"matrix.yaml lists {folder.name}, but {place} does not read its {FILE}",
+            "An ordinary recipe needs no entry: take it out of matrix.yaml.",
+        )
+    return text
 
 
 def _patches(project: Project, name: str) -> Patches:
@@ -88,8 +114,8 @@ def _patches(project: Project, name: str) -> Patches:
     if not series.exists():
         return {}
     top = read_document(series, str(series.relative_to(project.root)))
-    recipe = project.matrix.recipes[name]
-    keys = project.matrix.lines if "tf" in recipe.axes else recipe.releases
+    recipe = project.listed.recipes[name]
+    keys = project.listed.lines if "tf" in recipe.axes else recipe.releases
     return {
         (origin.choice("origin", ORIGINS), line.choice("line", keys)): [
             _patch(item, folder) for item in items.items()
@@ -106,10 +132,11 @@ def _patch(node: Node, folder: Path) -> str:
     return node.text()
 
 
-def _yaml(comment: str, data: object) -> str:
+def _yaml(*sections: Section) -> str:
     yaml = YAML()
     yaml.indent(mapping=2, sequence=4, offset=2)
-    yaml.width = 200
     text = io.StringIO()
-    yaml.dump(data, text)
-    return f"{HEADER}# {comment}\n{text.getvalue()}"
+    for comment, keys in sections:
+        text.write(f"\n# {comment}\n")
+        yaml.dump({key: list(values) for key, values in keys.items()}, text)
+    return HEADER + text.getvalue()

@@ -1,1 +1,0 @@
-../../_shared/conda.BUILD

@@ -1,1 +1,0 @@
-../../_shared/rocm_tree.py

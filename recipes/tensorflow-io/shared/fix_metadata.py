@@ -1,1 +1,0 @@
-../../_shared/fix_metadata.py

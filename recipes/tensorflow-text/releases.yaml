@@ -1,0 +1,86 @@
+# What this recipe can build. docs/matrix.md describes each key.
+# After an edit, `tensorsmith rerender` (or the next `build`) passes it on to builds.json.
+axes: [tf, python, origin]
+origins: [wheel, source]
+needs: [tensorflow]
+
+releases:
+  2.16.2:
+    version: 2.16.1
+    glibc: "2.17"
+    wheels:
+      - name: tensorflow-text
+        sha256:
+          "3.9": e54c5691b64d0a9a810c0fa82281449ee63f80ca4103855a77c17a8b33d19f32
+          "3.10": b1f67d810d2b1fa5480c82721bec6ed140765a3bf7a50830cf5a6f413fb0d867
+          "3.11": ad20018b92a4c8403a488edf68b6a7304062c67171bbbf54ef857b9177a63bf2
+    sources:
+      - &text-source
+        archives:
+          - url: https://github.com/tensorflow/text/archive/refs/tags/v2.16.1.tar.gz
+            sha512: d3a3e64c4eaecd5d2f63e359221a7b4591ee517ba8003c3b7fbbe4e94861732e803bcc82d68950f32ca1ad5bd9cda91634c9ccbeeb39555e076ddecaa5f44c14
+          - url: https://github.com/tensorflow/tensorflow/archive/refs/tags/v2.16.2.tar.gz
+            sha256: 023849bf253080cb1e4f09386f5eb900492da2288274086ed6cfecd6d99da9eb
+            folder: tensorflow # for its .bazelrc
+        bazel: "6.6"
+        targets: [//oss_scripts/pip_package:build_pip_package]
+        core_hours: 2
+  2.17.1:
+    version: 2.17.0
+    glibc: "2.17"
+    wheels:
+      - name: tensorflow-text
+        sha256:
+          "3.9": fe287627ba48396b8f4a5712dcbba0cd3d5817f10a07ade48114d0fab3feee3b
+          "3.10": 89f04c3f478f1885ad4c7380643a768a72a3de79e1f8f40d50b48cc1fbf73893
+          "3.11": 161c09380b090774ed721cdcce973194458708250d7dfbac7cb9ea8a3e9ac762
+  2.20.0:
+    version: 2.20.1
+    glibc: "2.17"
+    wheels:
+      - name: tensorflow-text
+        sha256:
+          "3.9": 16e072589b478dd28a16094861d2b2a2f975f6851dbbf08f5d8a2b876b4c71dc
+          "3.10": b7412ccfa5328d07bb4ea818861721161ee19c5c3e5ef8b16e3e90830e1abc28
+          "3.11": 6d4572c349932bb08b045919813e835760f194c78b073ce43da2c1b68fba854e
+          "3.12": d2a126e6be1629da8f663420dd987eaafda202985c0da0cd4a96aca50841caa7
+          "3.13": b8cfe52d77df2128d794d5a595c12ad958c0269c379bcbc9bbf72368d81c770a
+    sources:
+      - <<: *text-source
+        archives:
+          - url: https://github.com/tensorflow/text/archive/refs/tags/v2.20.1.tar.gz
+            unpinned: true
+          - url: https://github.com/tensorflow/tensorflow/archive/refs/tags/v2.20.0.tar.gz
+            sha256: a640d1f97be316a09301dfc9347e3d929ad4d9a2336e3ca23c32c93b0ff7e5d0
+            folder: tensorflow
+        bazel: "7.7"
+  2.21.0:
+    version: 2.21.1
+    glibc: "2.27"
+    wheels:
+      - name: tensorflow-text
+        sha256:
+          "3.10": 17def6782f59beadd9cc4e85368549a4c3b2875745506fe4a740220059524826
+          "3.11": c9fdeb93208b2fa4d6e5ecc0ca7da4a492bfd30e03b7219fbcbcbc7a2ce5070c
+          "3.12": 1c8f089dfc8b274abb7f2964ae4d5d16d9961be7d254f4c096694724999114b3
+          "3.13": 4386d0c3c1905396d74c9ecf1fd6fff788c22ed1102a7f11a201b117656038b2
+    sources:
+      - <<: *text-source
+        archives:
+          - url: https://github.com/tensorflow/text/archive/refs/tags/v2.21.1.tar.gz
+            unpinned: true
+          - url: https://github.com/tensorflow/tensorflow/archive/refs/tags/v2.21.0.tar.gz
+            sha256: ef3568bb4865d6c1b2564fb5689c19b6b9a5311572cd1f2ff9198636a8520921
+            folder: tensorflow
+        bazel: "7.7"
+        glibc: "2.28"
+  2.22.0:
+    glibc: "2.27"
+    wheels:
+      - name: tensorflow-text
+        sha256:
+          "3.10": 5bfaf71242e32365e72e7f97fd539860c5bbbbec06ac937834b20cb1837189e1
+          "3.11": 007c4186936a6a931bd59bddb6c6bd3af0172382e660b99044374fabed066792
+          "3.12": be8fa2c2959ef5828fd8a8a686c34386ec2ade84ec5134bb2116eb0eba1b8f94
+          "3.13": d5d638db190daff87fa4c2d63b875e13849a6ff3e8ac21471ef6ad482c92ed3e
+          "3.14": 5b810f84407d62ee4f127d5ac68828ecee56180075f83d74306bbeed6aef03f2

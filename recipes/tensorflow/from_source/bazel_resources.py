@@ -1,1 +1,0 @@
-../../_shared/bazel_resources.py

@@ -1,1 +1,0 @@
-../../_shared/config-version.cmake

@@ -1,0 +1,400 @@
+# What this recipe can build. docs/matrix.md describes each key.
+# After an edit, `tensorsmith rerender` (or the next `build`) passes it on to builds.json.
+axes: [tf, flavor, python, origin]
+origins:
+  wheel: [cpu, cuda, cuda-trt, rocm]
+  source: [cpu, avx2, avx512, cuda, cuda-trt, rocm]
+
+# The packages that every Python shares, where a wheel below has `libraries`.
+libraries:
+  without: [install.sh, start_up.sh, conda_cpu.py, conda_settings.py, cuda.json, check_cuda.py, run_test.py]
+
+releases:
+  2.14.0:
+    glibc: "2.17"
+    requires:
+      - absl-py >=1.0.0
+      - astunparse >=1.6.0
+      - gast >=0.2.1,!=0.5.0,!=0.5.1,!=0.5.2
+      - google-pasta >=0.1.1
+      - grpcio >=1.24.3,<2
+      - h5py >=2.9.0
+      - keras >=2.14.0,<2.15
+      - ml_dtypes ==0.2.0
+      - numpy >=1.23.5,<2 # it is compiled against numpy 1
+      - opt_einsum >=2.3.2
+      - packaging
+      - protobuf >=4.21.6,<5
+      - python-flatbuffers >=23.5.26
+      - setuptools <81 # tensorboard imports pkg_resources, which later releases drop
+      - six >=1.12.0
+      - tensorboard >=2.14,<2.15
+      - termcolor >=1.1.0
+      - typing_extensions >=3.6.6
+      - wrapt >=1.11.0,<1.15
+    wheels:
+      - name: tensorflow-cpu
+        flavor: cpu
+        libraries: 12e937b0c4406df8e771a8864859831d72a2f15df5a242b724a9b34a15b72ed8
+        sha256:
+          "3.9": bf7f3d192941560fab0993d102917bc6bf00b1b02ea30b67e52f7a15233468bb
+          "3.10": f2e5b562a7abe3ec65e678f54690b970df59238b9dd3f29fe499fc689becb050
+          "3.11": 8886642da74839b6cadcbc2f748ebdfc20e83b71f2069686485f9a186bff1b07
+      - name: tensorflow-rocm
+        version: 2.14.0.600
+        flavor: rocm
+        compiler: gcc9
+        sha256:
+          "3.9": c79ce72ec91deea9f0d5f1c789b8997b6754a01d6b3ea900f19f3b553e58f424
+          "3.10": 3d43aefde2b136bcec0b9d04251c9f658dd1f49734a22ee96b2ea9fb899f7ec6
+          "3.11": c9f3e6f81ea916d8a7481a3d59240867b36ead2ff5474e5ba233b2b598baf7fe
+  2.16.2:
+    glibc: "2.17"
+    requires:
+      - absl-py >=1.0.0
+      - astunparse >=1.6.0
+      - gast >=0.2.1,!=0.5.0,!=0.5.1,!=0.5.2
+      - google-pasta >=0.1.1
+      - grpcio >=1.24.3,<2
+      - h5py >=3.10.0
+      - keras >=3.0.0,<4
+      - ml_dtypes >=0.3.1,<0.4
+      - numpy >=1.26.0,<2
+      - opt_einsum >=2.3.2
+      - packaging
+      - protobuf >=4.21.6,<5
+      - python-flatbuffers >=23.5.26
+      - requests >=2.21.0,<3
+      - setuptools <81 # tensorboard imports pkg_resources, which later releases drop
+      - six >=1.12.0
+      - tensorboard >=2.16,<2.17
+      - termcolor >=1.1.0
+      - typing_extensions >=3.6.6
+      - wrapt >=1.11.0
+    cuda:
+      - cuda-version >=12.3,<13
+      - cuda-cudart >=12.3.101,<13
+      - cuda-cupti >=12.3.101,<13
+      - cuda-nvcc-tools >=12.3.107,<13 # ptxas
+      - cuda-nvrtc >=12.3.107,<13
+      - cuda-nvvm-tools >=12.3.107,<13 # libdevice
+      - cudnn >=8.9.7.29,<9
+      - libcublas >=12.3.4.1,<13
+      - libcufft >=11.0.12.1,<12
+      - libcurand >=10.3.4.107,<11
+      - libcusolver >=11.5.4.101,<12
+      - libcusparse >=12.2.0.103,<13
+      - libnvjitlink >=12.3.101,<13
+      - nccl >=2.19.3,<3
+    wheels:
+      - name: tensorflow-cpu
+        flavor: cpu
+        libraries: 7c7180f23c77fee6fabbd40d357f780a45a5311016c4c24fa7e8ddb58f2e8f6d
+        sha256:
+          "3.9": 8a7e0db8a1aa67255cdadac48cb8117fe09b3742d8397998f69bf01905c1f2de
+          "3.10": 58f4f8e3a3304110b9d3d24d3b1f73e690f9b5bf88738b88d2f1e63ba337fb8c
+          "3.11": c855cb6bf05d32dd5928086b03a5f6b4189b63c22b95e017703cbee4291023ca
+          "3.12": 8ec09acc09534017e02318456f77e96947b2ab4d24d2eb580541405c45ea3b70
+      - &tensorflow-2-16
+        name: tensorflow
+        flavor: cuda
+        sha256:
+          "3.9": b085fc4b296e0daf2e8a8b71bf433acba0ba30d6c30f3d07ad05f10477c7762c
+          "3.10": 4ed24662a3625b2eaa89a02ea177aadad840d6eb91445091fe1f7ad5fa528db3
+          "3.11": d8798dea8e2281b4a0b569d9c00e7949c0090509be363da271e1ef21828bffae
+          "3.12": 5badc6744672a3181c012b6ab2815975be34d0573db3b561383634acc0d46a55
+      - {<<: *tensorflow-2-16, flavor: cuda-trt}
+    sources:
+      - &source-2-16
+        flavors: [cpu, avx2, avx512]
+        archives:
+          - url: https://github.com/tensorflow/tensorflow/archive/refs/tags/v2.16.2.tar.gz
+            sha256: 023849bf253080cb1e4f09386f5eb900492da2288274086ed6cfecd6d99da9eb
+        bazel: "6.6" # upstream names 6.5.0, but conda-forge's build of that no longer starts
+        targets: [//tensorflow/tools/pip_package:build_pip_package]
+        core_hours: 30
+      - <<: *source-2-16
+        flavors: [cuda, cuda-trt]
+        flags: # nvcc, with clang for the host's code
+          - --config=cuda
+          - --action_env=TF_NVCC_CLANG=1
+          - --@local_config_cuda//:cuda_compiler=nvcc
+        build: [cuda-version 12.4.*, &nvcc [cuda-nvcc-impl, cuda-nvdisasm, cuda-nvprune]]
+        host: [cuda-version 12.4.*, cudnn 8.9.*, nccl 2.26.*]
+        core_hours: 60
+      - {<<: *source-2-16, flavors: [rocm], archives: [], flags: [--config=rocm], core_hours: 60}
+  2.17.1:
+    glibc: "2.17"
+    requires:
+      - absl-py >=1.0.0
+      - astunparse >=1.6.0
+      - gast >=0.2.1,!=0.5.0,!=0.5.1,!=0.5.2
+      - google-pasta >=0.1.1
+      - grpcio >=1.24.3,<2
+      - h5py >=3.10.0
+      - keras >=3.2.0,<4
+      - ml_dtypes >=0.3.1,<0.5
+      - numpy >=1.26.0,<2
+      - opt_einsum >=2.3.2
+      - packaging
+      - protobuf >=3.20.3,<5,!=4.21.0,!=4.21.1,!=4.21.2,!=4.21.3,!=4.21.4,!=4.21.5
+      - python-flatbuffers >=24.3.25
+      - requests >=2.21.0,<3
+      - setuptools <81 # tensorboard imports pkg_resources, which later releases drop
+      - six >=1.12.0
+      - tensorboard >=2.17,<2.18
+      - termcolor >=1.1.0
+      - typing_extensions >=3.6.6
+      - wrapt >=1.11.0
+    cuda:
+      - cuda-version >=12.3,<13
+      - cuda-cudart >=12.3.101,<13
+      - cuda-cupti >=12.3.101,<13
+      - cuda-nvcc-tools >=12.3.107,<13
+      - cuda-nvrtc >=12.3.107,<13
+      - cuda-nvvm-tools >=12.3.107,<13
+      - cudnn >=8.9.7.29,<9
+      - libcublas >=12.3.4.1,<13
+      - libcufft >=11.0.12.1,<12
+      - libcurand >=10.3.4.107,<11
+      - libcusolver >=11.5.4.101,<12
+      - libcusparse >=12.2.0.103,<13
+      - libnvjitlink >=12.3.101,<13
+      - nccl >=2.19.3,<3
+    wheels:
+      - name: tensorflow-cpu
+        flavor: cpu
+        libraries: c7236bed00a76632102a9a43861a72868270722483d3facc4763dd73843d0bf9
+        sha256:
+          "3.9": 389654e5633332fcfe61cc2cfb77eeb6eb27cfcc37f11c6bec01c0e59d66dbe0
+          "3.10": 92aba7b37c89596a783766f9b0822c710e3b674a8cd29598656a84df4ae61364
+          "3.11": 4935d35d15924602605c839cb6cd5a578f89f626d8736f62065fe3a089b63b6f
+          "3.12": 10567f927153f9789e7e7c92bac27f13ca22dfa0a60dc03a831343c96f4efb9e
+      - name: tensorflow
+        flavor: cuda
+        sha256:
+          "3.9": 92c4bbd80013d3ce2f2908923907317286d80be15f8687eb02a54b0af4ff4351
+          "3.10": d618cc21b0adf695fc8b4323f56ccd17c1408379422e1a177481d4fd8523fa8e
+          "3.11": 68841e17e573301d8ba9192f929b8096b0b341567cb81414096305c723de68d0
+          "3.12": 0c3452ab09940cbc3be896641b256855ba92154b79a90c864c5b2be79db78a64
+  2.20.0:
+    glibc: "2.17"
+    requires:
+      - absl-py >=1.0.0
+      - astunparse >=1.6.0
+      - gast >=0.2.1,!=0.5.0,!=0.5.1,!=0.5.2
+      - google-pasta >=0.1.1
+      - grpcio >=1.24.3,<2
+      - h5py >=3.11.0
+      - keras >=3.10.0,<4
+      - ml_dtypes >=0.5.1,<1
+      - numpy >=1.26.0,<3
+      - opt_einsum >=2.3.2
+      - packaging
+      - protobuf >=5.28.0
+      - python-flatbuffers >=24.3.25
+      - requests >=2.21.0,<3
+      - setuptools <81 # tensorboard imports pkg_resources, which later releases drop
+      - six >=1.12.0
+      - tensorboard >=2.20.0,<2.21
+      - termcolor >=1.1.0
+      - typing_extensions >=3.6.6
+      - wrapt >=1.11.0
+    cuda:
+      - cuda-version >=12.5,<13
+      - cuda-cudart >=12.5.82,<13
+      - cuda-cupti >=12.5.82,<13
+      - cuda-nvcc-tools >=12.5.82,<13
+      - cuda-nvrtc >=12.5.82,<13
+      - cuda-nvvm-tools >=12.5.82,<13
+      - cudnn >=9.3.0.75,<10
+      - libcublas >=12.5.3.2,<13
+      - libcufft >=11.2.3.61,<12
+      - libcurand >=10.3.6.82,<11
+      - libcusolver >=11.6.3.83,<12
+      - libcusparse >=12.5.1.3,<13
+      - libnvjitlink >=12.5.82,<13
+      - nccl >=2.25.1,<3
+    wheels:
+      - name: tensorflow-cpu
+        flavor: cpu
+        libraries: 6ba15e5b99e36bb446b7b07b310d95de1699c6facf24e20d36b5b8440093ccfb
+        sha256:
+          "3.9": 90cf8009bdf60297c23e098b574e053faa5d7872857df110fe13fc58cfa8b5db
+          "3.10": 1a3ef238410543ee884b64d222775727504407395785d3719a9ee8d016d1c583
+          "3.11": cf756bbe2d256e942ab5d0ad2c858fb40017581494febdb4387c149b1afde780
+          "3.12": c7a9224185818094ed95c4e114d3efe77241db35fbf0b75251fb2bf6222dd6a7
+          "3.13": da6e7791e5e10ec84e6225c45e04fee05f33d7b828c9b61cc905f4146f7c64b5
+      - name: tensorflow
+        flavor: cuda
+        sha256:
+          "3.9": 0deb5c583dfc53b54fd158a194ce0087b406bb6518af400ca3809735e4548ec3
+          "3.10": 7abd7f3a010e0d354dc804182372779a722d474c4d8a3db8f4a3f5baef2a591e
+          "3.11": 481499fd0f824583de8945be61d5e827898cdaa4f5ea1bc2cc28ca2ccff8229e
+          "3.12": 25265b0bc527e0d54b1e9cc60c44a24f44a809fe27666b905f0466471f9c52ec
+          "3.13": 5fa3729b0126f75a99882b89fb7d536515721eda8014a63e259e780ba0a37372
+    sources:
+      - &source-2-20
+        flavors: [cpu, avx2, avx512]
+        archives:
+          - url: https://github.com/tensorflow/tensorflow/archive/refs/tags/v2.20.0.tar.gz
+            sha256: a640d1f97be316a09301dfc9347e3d929ad4d9a2336e3ca23c32c93b0ff7e5d0
+        bazel: "7.7" # upstream names 7.4.1, but conda-forge's build of that no longer starts
+        targets: [//tensorflow/tools/pip_package:wheel]
+        core_hours: 35
+      - <<: *source-2-20
+        flavors: [cuda]
+        flags: [--config=cuda_nvcc, --config=cuda_wheel] # in this order, as the first undoes the second
+        build: [cuda-version 12.8.*, *nvcc] # 12.4 does not take clang 18, and 12.9 would need patches
+        host: [cuda-version 12.8.*, cudnn 9.10.*, nccl 2.26.*]
+        glibc: "2.28" # cuDNN 9's
+        core_hours: 70
+      - <<: *source-2-20
+        flavors: [rocm]
+        archives: # AMD's fork
+          - url: https://github.com/ROCm/tensorflow-upstream/archive/refs/tags/v2.20.0-rocm-enhanced.tar.gz
+            sha256: 1db75eb24f617ac0b1aea417c294cbdf98ec7ede3cb2957e07c1e9f8eefa8713
+        flags: [--config=rocm]
+        glibc: "2.28" # ROCm's
+        core_hours: 80
+  2.21.0:
+    glibc: "2.27"
+    requires:
+      - absl-py >=1.0.0
+      - astunparse >=1.6.0
+      - gast >=0.2.1,!=0.5.0,!=0.5.1,!=0.5.2
+      - google-pasta >=0.1.1
+      - grpcio >=1.24.3,<2
+      - h5py >=3.11.0,<3.15
+      - keras >=3.12.0,<4
+      - ml_dtypes >=0.5.1,<1
+      - numpy >=1.26.0,<3
+      - opt_einsum >=2.3.2
+      - packaging
+      - protobuf >=6.31.1,<8
+      - python-flatbuffers >=25.9.23
+      - requests >=2.21.0,<3
+      - setuptools
+      - six >=1.12.0
+      - termcolor >=1.1.0
+      - typing_extensions >=3.6.6
+      - wrapt >=1.11.0
+    cuda:
+      - cuda-version >=12.5,<13
+      - cuda-cudart >=12.5.82,<13
+      - cuda-cupti >=12.5.82,<13
+      - cuda-nvcc-tools >=12.5.82,<13
+      - cuda-nvrtc >=12.5.82,<13
+      - cuda-nvvm-tools >=12.5.82,<13
+      - cudnn >=9.3.0.75,<10
+      - libcublas >=12.5.3.2,<13
+      - libcufft >=11.2.3.61,<12
+      - libcurand >=10.3.6.82,<11
+      - libcusolver >=11.6.3.83,<12
+      - libcusparse >=12.5.1.3,<13
+      - libnvjitlink >=12.5.82,<13
+      - nccl >=2.27.7,<3
+    wheels:
+      - name: tensorflow-cpu
+        flavor: cpu
+        libraries: cd7611795389ed7ab5db0e7e28219f289d20397ceb189c94a179264b7915ab91
+        sha256:
+          "3.10": d143e92f5c0661cdfa26eaca8f73cd2efd0ec53a68af8dec82f584ba8eb14b83
+          "3.11": 2b847d217b02ee7731ed91431daf3250daa0196c3c94614d23be27232e6e5b6c
+          "3.12": dcc8afd32930e42d5296b6ee19078b773706830af4ea97fbe503b9f5e0f820cb
+          "3.13": 05af7c26d35f4de910b5598c7b507e3981831a7b0f47fed9a405d995d51d7793
+      - name: tensorflow
+        flavor: cuda
+        libraries: fc4acfe956ec204d73e304f7923bc636417f350887ebeaa7e17a12047822a380
+        sha256:
+          "3.10": 77c6f298e695ea1d283cdd7d30f8d97530cc6e92c1395a9ddbab9771c99233a4
+          "3.11": 9056fbc9ba04235810b71ae6cbd958a196e8804fb53bbcffbf3e23b56155f124
+          "3.12": b3b95643c4e70eb925839938fb35cbe142f317ec84af6844ee61513713bb13c0
+          "3.13": e9d8da8dcab9650efb45f032ba70af2f016f907e6e0c6bda29dd101bba945406
+    sources:
+      - &source-2-21
+        flavors: [cpu, avx2, avx512]
+        archives:
+          - url: https://github.com/tensorflow/tensorflow/archive/refs/tags/v2.21.0.tar.gz
+            sha256: ef3568bb4865d6c1b2564fb5689c19b6b9a5311572cd1f2ff9198636a8520921
+        bazel: "7.7"
+        targets: [//tensorflow/tools/pip_package:wheel]
+        flags:
+          - &flags-2-21
+            - --config=clang_local # otherwise it downloads a compiler of its own
+            # hwloc needs GNU's extensions, and some files lack the integer headers.
+            - [--copt=-D_GNU_SOURCE, --copt=-Wno-macro-redefined, --host_copt=-D_GNU_SOURCE]
+            - [--conlyopt=--include=stdint.h, --host_conlyopt=--include=stdint.h]
+            - [--cxxopt=--include=cstdint, --host_cxxopt=--include=cstdint]
+        build: [vim] # for xxd
+        glibc: "2.28"
+        core_hours: 40
+      - <<: *source-2-21
+        flavors: [cuda]
+        flags:
+          - *flags-2-21
+          - [--config=cuda_nvcc, --config=cuda_wheel]
+          - --crosstool_top=@local_config_cuda//crosstool:toolchain # config cuda no longer sets it
+        build: [cuda-version 12.8.*, *nvcc, vim]
+        host: [cuda-version 12.8.*, cudnn 9.10.*, nccl 2.29.*]
+        core_hours: 80
+      - {<<: *source-2-21, flavors: [rocm], archives: [], flags: [*flags-2-21, --config=rocm], core_hours: 80}
+  2.22.0:
+    glibc: "2.27"
+    requires:
+      - absl-py >=1.0.0
+      - astunparse >=1.6.0
+      - gast >=0.2.1,!=0.5.0,!=0.5.1,!=0.5.2
+      - google-pasta >=0.1.1
+      - grpcio >=1.24.3,<2
+      - h5py >=3.11.0,<3.15
+      - keras >=3.12.0,<4
+      - ml_dtypes >=0.5.1,<1
+      - numpy >=1.26.0,<3
+      - opt_einsum >=2.3.2
+      - packaging
+      - protobuf >=6.31.1,<8
+      - python-flatbuffers >=25.9.23
+      - requests >=2.21.0,<3
+      - six >=1.12.0
+      - termcolor >=1.1.0
+      - typing_extensions >=3.6.6
+      - wrapt >=1.11.0
+    on_python: # in place of those of the same name
+      "3.14":
+        - h5py >=3.15.1,<3.16
+    cuda:
+      - cuda-version >=12.5,<13
+      - cuda-cudart >=12.5.82,<13
+      - cuda-cupti >=12.5.82,<13
+      - cuda-nvcc-tools >=12.5.82,<13
+      - cuda-nvrtc >=12.5.82,<13
+      - cuda-nvvm-tools >=12.5.82,<13
+      - cudnn >=9.10.2.21,<10
+      - libcublas >=12.5.3.2,<13
+      - libcufft >=11.2.3.61,<12
+      - libcurand >=10.3.6.82,<11
+      - libcusolver >=11.6.3.83,<12
+      - libcusparse >=12.5.1.3,<13
+      - libnvjitlink >=12.5.82,<13
+      - libnvshmem3 >=3.2.5
+      - nccl >=2.30.7,<3
+    wheels:
+      - name: tensorflow-cpu
+        flavor: cpu
+        libraries: 0789f3c864ecad6d7182de6bb9cb1027da54bd7f0b3339c03457dac4d87853d5
+        sha256:
+          "3.10": 31f21140a293c9425b624ed59b472741e61d8db4bccd6b824bea0ada219c0ff8
+          "3.11": 8650f30f7d78344c8d0169dd3f3e27dc918970c27f74fe6b73c71dd54fe3d73e
+          "3.12": 364fb2fb3b2273f9489685ecc43372068f388339fbbe15a6637f78e60b253334
+          "3.13": 654dc27809ec0c2e40c3e932919b273ca81e4f764e298e75ccdf7d391df2b67b
+          "3.14": a6c7998715fb2a6d8f08a5636f929610a62d48a192428605736a2638d06d228d
+      - name: tensorflow
+        flavor: cuda
+        libraries: a07d477a956956eb7d2b24046ef16758213f710df61ddeb3c6b724a852586236
+        sha256:
+          "3.10": 402c258afcaef360b3fbd658057a36b61726468c663db7263629b8df600b64d3
+          "3.11": 846a8605257ec92fb951298715e93c56def5c098eaedb79a9b0656f448c4c163
+          "3.12": f27fe0cc44131c88943ab59a1b3f9339c0be7c9b83b8540b547387c8900c7dae
+          "3.13": bfcf394a1e3f57bb07e78bc1ced410e6b6e3107e884d35ca72ff31c7c08474ad
+          "3.14": 4ea4bbc504d6c1018b5c39ff9a5ba40c8f308daeec6e0d536abe6ff21b874525

@@ -1,1 +1,0 @@
-../../_shared/fetch_source.py

@@ -1,0 +1,84 @@
+"""Which files go into a build, and the digest of those and of its values."""
+
+import hashlib
+import json
+import os
+import re
+from collections.abc import Collection, Iterator, Mapping
+from fnmatch import fnmatch
+from pathlib import Path
+
+SHARED = "_shared"
+# A build's row sums these up.
+SUMMED_UP = (
+    *("releases.yaml", "builds.json", "conda_build_config.yaml"),
+    *("constraints.yaml", "patches/series.yaml"),
+)
+STRAY = ("*.pyc", "*~", ".*.sw?", ".#*", ".DS_Store", ".git*")
+COMMENT = re.compile(r"(?m)^[ \t]*(?:#(?: (?!.*\{[{%]).*)?)?\n")  # or a blank line
+JINJA_COMMENT = re.compile(r"(?s)\{#.*?#\}")
+SHELL_FUNCTION = re.compile(r"(?ms)^(\w+)\(\) [{(]\n.*?^[})]\n")
+
+Files = Mapping[str, bytes]
+
+
+def digest_of(values: object, files: Files) -> str:
+    hashes = {name: hashlib.sha256(data).hexdigest() for name, data in files.items()}
+    return hashlib.sha256(json.dumps([values, hashes], sort_keys=True).encode()).hexdigest()[:10]
+
+
+def files_of(folder: Path, without: Collection[str] = ()) -> dict[str, bytes]:
+    """All that a recipe's folder holds, through links, but its notes and what editors leave."""
+    files = {}
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        folders[:] = (name for name in folders if name != ".git")
+        for path in (Path(parent, name) for name in names):
+            name = path.relative_to(folder).as_posix()
+            is_stray = any(fnmatch(path.name, pattern) for pattern in STRAY)
+            if path.is_file() and not (is_stray or name in ("README.md", *without)):
+                files[name] = path.read_bytes()
+    return dict(sorted(files.items()))
+
+
+def with_shared(own: Files, shared: Files) -> dict[str, bytes]:
+    """A build's own files, and the shared files and shell functions that they lead to by name.
+
+    Comments count only in what may be installed as it is.
+    """
+    inputs = dict(own)
+    if "meta.yaml" in own:
+        inputs["meta.yaml"] = _code(JINJA_COMMENT.sub("", _text(own["meta.yaml"]))).encode()
+    words = {word for data in inputs.values() for word in _words(_code(_text(data)))}
+    waiting = dict(_parts(shared))
+    while found := [key for key in waiting if all(words & names for names in _names(key))]:
+        for key in found:
+            inputs[f"{SHARED}/{key}"] = waiting.pop(key)
+            words |= _words(_text(inputs[f"{SHARED}/{key}"]))
+    return inputs
+
+
+def _parts(shared: Files) -> Iterator[tuple[str, bytes]]:
+    for name, data in shared.items():
+        if name.endswith(".sh"):
+            code = _code(_text(data))
+            yield name, SHELL_FUNCTION.sub("", code).encode()
+            yield from ((f"{name}:{f[1]}", f[0].encode()) for f in SHELL_FUNCTION.finditer(code))
+        else:
+            yield name, _code(_text(data)).encode() if name.endswith(".py") else data
+
+
+def _names(key: str) -> list[set[str]]:
+    """A part is in use if one of each set is mentioned. Python imports a file by its stem."""
+    return [{name, name.removesuffix(".py")} for name in key.rpartition("/")[2].split(":")]
+
+
+def _words(code: str) -> set[str]:
+    return set(re.findall(r"[\w.-]*\w", code))
+
+
+def _code(text: str) -> str:
+    return COMMENT.sub("", text)
+
+
+def _text(data: bytes) -> str:
+    return data.decode(errors="replace")

@@ -1,0 +1,2 @@
+def with_ordinary(root, m):
+    return m

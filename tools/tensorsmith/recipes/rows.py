@@ -1,0 +1,185 @@
+"""A recipe's builds.json: a row for each build, or the reason that it cannot exist.
+
+This is the one place that works out a build's label, digest and revision.
+"""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from tensorsmith.errors import Refused
+from tensorsmith.matrix.model import AXIS_NOUNS, TENSORFLOW, TENSORRT, Build, Matrix
+from tensorsmith.matrix.selection import default_build
+from tensorsmith.recipes.constraints import read_constraints
+from tensorsmith.recipes.digest import SHARED, SUMMED_UP, Files, digest_of, files_of, with_shared
+from tensorsmith.recipes.pins import Patches, Row, global_pins, numbers_of, pins_of
+
+FILE = "builds.json"
+# The fields of a row, and the scripts' variables, that only the Python part of a build takes.
+PYTHON_ONLY = ("requires", "constraints", "companions", "WHEEL_PINS", "PATCHES")
+
+
+def key_of(build: Build) -> str:
+    """As a meta.yaml joins the variant keys."""
+    return " ".join([build.target_platform, *build.variant.values()])
+
+
+def row_of(recipe_dir: Path, build: Build) -> Row:
+    row: Row = read_rows(recipe_dir).get(key_of(build)) or {}
+    if "version" not in row:
+        raise Refused(f"{recipe_dir / FILE} has no row for {build}", "Run `tensorsmith rerender`.")
+    return row
+
+
+def read_rows(recipe_dir: Path) -> Mapping[str, Any]:
+    path = recipe_dir / FILE
+    try:
+        return _parsed(path.read_bytes()) if path.exists() else {}
+    except (ValueError, TypeError) as error:
+        raise Refused(
+            f"{path} is damaged ({error}), and it holds the revisions",
+            "Restore it, after a merge from either side, and run `tensorsmith rerender`.",
+        ) from None
+
+
+@lru_cache(maxsize=32)
+def _parsed(data: bytes) -> dict[str, Any]:
+    return {**json.loads(data)}
+
+
+def builds_json(matrix: Matrix, recipe_dir: Path, patches: Patches) -> str:
+    name, writer = recipe_dir.name, _Writer(matrix, recipe_dir, patches)
+    choices = (f"{AXIS_NOUNS[a]} {', '.join(matrix.values[a])}" for a in matrix.recipes[name].axes)
+    default = default_build(matrix, name)
+    builds = sorted(matrix.combinations(name), key=lambda b: (b != default, bool(matrix.why_not(b))))
+    rows = {
+        "comment": "Written by `tensorsmith rerender`. Do not edit.",
+        "default": key_of(default),
+        **{key_of(build): writer.row(build) for build in builds},
+        "unknown": {
+            "refusal": f"a variant key has an unknown value. Choose from: {'; '.join(choices)}; "
+            f"platform {', '.join(matrix.platforms)}."
+        },
+    }
+    return "{\n" + ",\n".join(f"  {json.dumps(k)}: {_text(v)}" for k, v in rows.items()) + "\n}\n"
+
+
+def _text(row: object) -> str:
+    """A field to a line, so that a diff shows what changed."""
+    if not isinstance(row, dict) or len(row) == 1:
+        return json.dumps(row)
+    fields = (f"    {json.dumps(key)}: {json.dumps(value)}" for key, value in row.items())
+    return "{\n" + ",\n".join(fields) + "\n  }"
+
+
+class _Writer:
+    def __init__(self, matrix: Matrix, recipe_dir: Path, patches: Patches) -> None:
+        self.matrix, self.patches = matrix, patches
+        self.recipe = matrix.recipes[recipe_dir.name]
+        self.files = files_of(recipe_dir, without=SUMMED_UP)
+        self.shared = files_of(recipe_dir.with_name(SHARED))
+        self.constraints = read_constraints(recipe_dir)
+        self.earlier = {k: r for k, r in read_rows(recipe_dir).items() if isinstance(r, dict)}
+        # With a wheel or a tree that the user brings.
+        self.wider = {origin: replace(matrix, brought=origin) for origin in ("wheel", "source")}
+        self._inputs: dict[tuple[str, ...], Files] = {}
+
+    def row(self, build: Build) -> Row:
+        reason = self.matrix.why_not(build)
+        row: Row = {"refusal": f"{build} cannot be built: {reason}." if reason else ""}
+        if self.wider[build.origin].why_not(build):
+            return row
+        pins = pins_of(self.matrix, build, self.patches) | self.constraints(build.tf)
+        files = self._files(build, pins)
+        if not reason:
+            row = self._name(build, pins, files) | row
+        row |= pins | {"uses_bazel": f"{SHARED}/bazel.sh" in files}
+        if build.recipe == TENSORFLOW or self.matrix.source(build):
+            row["own"] = self._own_name(build, pins, files) | {"refusal": ""}
+        return row
+
+    def _name(self, build: Build, pins: Row, files: Files) -> Row:
+        numbers, key = numbers_of(self.matrix, build), key_of(build)
+        label, lib_label = _label(build, pins), _label(replace(build, python=None), pins)
+        values = [key, pins, self._global_pins(files)]
+        if not self.matrix.shares_libraries(build):
+            name = _named(label, digest_of(values, files), numbers, self._before([key], ""))
+            return name | {"numbers": [numbers.start, numbers.stop]} | self._as_libraries(name)
+        lib_values = [key_of(replace(build, python=None)), _without(pins, PYTHON_ONLY), values[2]]
+        lib_digest = digest_of(lib_values, self._files(build, pins, for_libraries=True))
+        pythons = (key_of(replace(build, python=python)) for python in self.matrix.values["python"])
+        name = _named(label, digest_of([values, lib_digest], files), numbers, self._before([key], ""))
+        libraries = _named(lib_label, lib_digest, numbers, self._before(pythons, "lib_"))
+        return name | {"numbers": [numbers.start, numbers.stop]} | self._as_libraries(libraries)
+
+    def _own_name(self, build: Build, pins: Row, files: Files) -> Row:
+        """Its revision is not kept, as only a channel knows what the user has brought before."""
+        own: Row = {"compiler": f"clang{pins['clang']}"} if build.tf else {}
+        pins = _without(pins, ("WHEEL_PINS", "LIBRARIES")) | own
+        digest = digest_of([key_of(build), pins, self._global_pins(files)], files)
+        numbers = numbers_of(self.matrix, build, is_own=True)
+        name = _named(f"{_label(build, pins)}_own", digest, numbers, [])
+        return name | {"numbers": [numbers.start, numbers.stop]} | self._as_libraries(name) | own
+
+    def _as_libraries(self, name: Row) -> Row:
+        has_some = self.recipe.libraries.packages or self.recipe is self.matrix.recipes.get(TENSORFLOW)
+        return {f"lib_{field}": value for field, value in name.items()} if has_some else {}
+
+    def _before(self, keys: Iterable[str], prefix: str) -> list[tuple[str, int]]:
+        """The digests and revisions that those rows had."""
+        rows = (self.earlier.get(key, {}) for key in keys)
+        return [(r[f"{prefix}digest"], r[f"{prefix}revision"]) for r in rows if f"{prefix}digest" in r]
+
+    def _global_pins(self, files: Files) -> dict[str, str]:
+        meta = files.get("meta.yaml", b"")
+        kinds = [kind for kind in ("compiler", "stdlib") if f"{{{{ {kind}(".encode() in meta]
+        return {k: v for k, v in global_pins(self.matrix).items() if any(n in k for n in kinds)}
+
+    def _files(self, build: Build, pins: Row, for_libraries: bool = False) -> Files:
+        names = tuple(self._own_files(build, pins, for_libraries))
+        if names not in self._inputs:
+            self._inputs[names] = with_shared({n: self.files[n] for n in names}, self.shared)
+        return self._inputs[names]
+
+    def _own_files(self, build: Build, pins: Row, for_libraries: bool) -> Iterator[str]:
+        key = build.tf or pins["version"]
+        origins = () if for_libraries else {"wheel", build.origin}
+        applied = {name for origin in origins for name in self.patches.get((origin, key), ())}
+        listed = {name for names in self.patches.values() for name in names}
+        left_out = {f"patches/{name}" for name in listed - applied}
+        left_out |= set(self.recipe.libraries.without if for_libraries else ())
+        other_lines = [f"/lines/{line}/" for line in self.matrix.lines if line != key]
+        for name in self.files:
+            if not (
+                name in left_out
+                or (build.origin == "wheel" and name.startswith("from_source/"))
+                or any(folder in f"/{name}" for folder in other_lines)
+            ):
+                yield name
+
+
+def _label(build: Build, pins: Row) -> str:
+    """A build string up to its digest."""
+    if build.recipe == TENSORRT:
+        return "cuda12"
+    python = build.python and f"py{build.python.replace('.', '')}"
+    parts = build.flavor, build.origin, pins["compiler"], python
+    return "_".join(filter(None, parts)).replace("-", "_")
+
+
+def _named(label: str, digest: str, numbers: range, before: list[tuple[str, int]]) -> Row:
+    revision = max((number + (old != digest) for old, number in before), default=0)
+    if revision >= len(numbers):
+        raise Refused(
+            f"{label} has used all {len(numbers)} revisions",
+            f"Delete its {FILE} to count from 0 again, and start a new channel.",
+        )
+    return {"label": label, "digest": digest, "revision": revision, "number": numbers[revision]}
+
+
+def _without(pins: Row, names: Iterable[str]) -> Row:
+    kept = {field: value for field, value in pins.items() if field not in names}
+    return kept | {"script_env": [v for v in pins["script_env"] if v.split("=")[0] not in names]}
