@@ -43,10 +43,18 @@ def package_cache() -> Path:
     return cache_dir() / "rattler" / "packages"
 
 
-def find(names: Sequence[str]) -> list[rattler.RepoDataRecord]:
+def find(
+    names: Sequence[str],
+    subdirs: Sequence[rattler.Subdir] = SUBDIRS,
+    gateway: rattler.Gateway | None = None,
+    formats: rattler.PackageFormatSelection | None = None,
+) -> list[rattler.RepoDataRecord]:
     """Every build of the named packages."""
+    query = (gateway or new_gateway()).query
     with _explained():
-        found = asyncio.run(new_gateway().query([location()], SUBDIRS, names, recursive=False))
+        found = asyncio.run(
+            query([location()], subdirs, names, recursive=False, package_format_selection=formats)
+        )
     return [record for records in found for record in records]
 
 
@@ -73,6 +81,18 @@ def solve(
     """
     gateway = gateway or new_gateway(*(url for url in local if isinstance(url, str)))
     channels = [*(c.as_uri() if isinstance(c, Path) else c for c in local), location()]
+    return solve_from(channels, specs, machine, gateway)
+
+
+def solve_from(
+    sources: Sequence[str | rattler.RepoDataSource],
+    specs: Sequence[str | rattler.MatchSpec],
+    machine: Mapping[str, tuple[str, str]],
+    gateway: rattler.Gateway,
+    priority: rattler.ChannelPriority = rattler.ChannelPriority.Strict,
+    pinned: Sequence[rattler.RepoDataRecord] = (),
+) -> list[rattler.RepoDataRecord]:
+    """Solves with these sources alone, of which conda-forge need not be one."""
     virtual = [
         rattler.GenericVirtualPackage(
             rattler.PackageName(name), rattler.Version(version), rattler.BuildString(build)
@@ -81,7 +101,15 @@ def solve(
     ]
     with _explained():
         return asyncio.run(
-            rattler.solve(channels, specs, gateway, SUBDIRS, virtual_packages=virtual)
+            rattler.solve(
+                sources,
+                specs,
+                gateway,
+                SUBDIRS,
+                pinned_packages=pinned,
+                virtual_packages=virtual,
+                channel_priority=priority,
+            )
         )
 
 
