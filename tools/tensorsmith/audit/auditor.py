@@ -1,31 +1,35 @@
-"""Takes a channel's packages through every check, and unpacks each only once."""
+"""Takes a channel's packages through every check, with few of them unpacked at a time."""
 
-from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import closing, suppress
+import json
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
-from itertools import combinations
 from pathlib import Path
-
-from rattler import RepoDataRecord
 
 from tensorsmith import console
 from tensorsmith.audit import index
+from tensorsmith.audit.copies import Copies
 from tensorsmith.audit.environment import Environment, Store
 from tensorsmith.audit.findings import Damaged, Finding, some_of
 from tensorsmith.audit.leaks import Leaks
 from tensorsmith.audit.linking import Linking
 from tensorsmith.audit.package import Listing, Unpacked
+from tensorsmith.audit.pairs import CUDA_HOST, HOST, Pairs
+from tensorsmith.audit.solving import Solution, Solver, is_for_linux
 from tensorsmith.channel.records import Record
 from tensorsmith.errors import Refused
 from tensorsmith.project import cache_dir
 from tensorsmith.toolchain import conda_forge
 
-# The packages that hold the libraries which an extension loads into.
-CUDA_HOST, HOST = "libtensorflow-cuda", "libtensorflow"
+# From this size, asking whether a file is conda-forge's costs less than checking it.
+LARGE = 1 << 20
+# The faults that a package of the channel can cause in one of conda-forge's that depends on it.
+CAUSED_BY_DEPENDENCIES = ("library", "symbol", "symlink", "depends")
 
-Solution = list[RepoDataRecord]
+# A package, and the environment to check it in, if it has one on this platform.
+Step = tuple[Record, Solution | None]
 
 
 @dataclass(frozen=True)
@@ -41,7 +45,7 @@ def audit_channel(root: Path, patterns: Sequence[str] = ()) -> Report:
         return Report([], findings)
     findings += (f for f in index.unlisted_files(root, records) if _matches(f.package, patterns))
     chosen = [record for record in records if _matches(record.stem, patterns)]
-    stems = [record.stem for record in chosen]
+    stems = list(dict.fromkeys(record.stem for record in chosen))
     for pattern in patterns:
         if not any(_matches(stem, [pattern]) for stem in (*stems, *(f.package for f in findings))):
             names = some_of(sorted({record.name for record in records}), shown=30)
@@ -56,106 +60,118 @@ def audit_channel(root: Path, patterns: Sequence[str] = ()) -> Report:
 class _Auditor:
     def __init__(self, root: Path, records: Sequence[Record], store: Store) -> None:
         self._root = root
-        self._records = records
         self._store = store
-        self._gateway = conda_forge.new_gateway()
+        gateway = conda_forge.new_gateway()
+        self._solver = Solver(root, records, gateway)
+        self._pairs = Pairs(root, records, self._solver)
+        self._copies = Copies(root, gateway)
+        self._files_with_stem = Counter(record.stem for record in records)
 
     def findings(self, chosen: Sequence[Record]) -> Iterator[Finding]:
-        work: list[tuple[Record, Solution]] = []
+        steps: list[Step] = []
         for record in chosen:
             yield from index.check_file(self._root, record)
             if not (self._root / record.path).is_file():
                 continue
-            solutions: list[Solution] = []
+            solutions: Sequence[Solution | None] = [None]
             try:
                 listing = Listing.read(self._root / record.path)
-                yield from index.check_record(record, listing)
-                if listing.sizes:
-                    solutions = self._solutions(record)
+                yield from self._check_record(record, listing)
+                if listing.sizes and is_for_linux(record):
+                    solutions = self._pairs.environments(record)
             except Damaged as error:
-                yield Finding(record.stem, "index", record.path, f"is damaged: {error}")
+                if record not in self._copies:  # conda-forge's oldest have no info/paths.json
+                    yield Finding(record.stem, "index", record.path, f"is damaged: {error}")
                 continue
             except conda_forge.Unsolvable as error:
                 reason = error.cause.partition("\n")[2]
                 detail = f"cannot be installed: {' '.join(reason.split())}"
                 yield Finding(record.stem, "depends", "", detail)
-            work += ((record, solution) for solution in solutions or [[]])
-        yield from self._unpack_and_check(work)
-        yield from self._overlaps_between(set(chosen))
+            steps += ((record, s) for s in solutions if self._is_worth_checking(record, s))
+        yield from self._unpack_and_check(steps)
+        yield from self._overlaps({record.stem for record in chosen})
 
-    def _solutions(self, record: Record) -> list[Solution]:
-        """The environments to check it in: for an extension, one for each TensorFlow it admits."""
-        try:  # a CPU build's dependencies are far smaller
-            first = self._solve([record], has_driver=False)
-        except conda_forge.Unsolvable:
-            first = self._solve([record])
-        solutions = [first]
-        host = next((r for r in first if _is_host(r.name.normalized, r.depends)), None)
-        # The parts of one build of TensorFlow admit only each other.
-        if host and record.build != str(host.build):
-            for other in self._records:
-                is_like = _is_host(other.name, other.depends) and other.version == str(host.version)
-                if is_like and other.file_name != host.file_name:
-                    with suppress(conda_forge.Unsolvable):
-                        solutions.append(self._solve([record, other]))
-        return solutions
+    def _check_record(self, record: Record, listing: Listing) -> list[Finding]:
+        """conda-forge corrects its packages' dependencies in its index, and a copy may follow."""
+        findings = list(index.check_record(record, listing))
+        if findings and (original := self._copies.original(record)):
+            patched = replace(listing, index=json.loads(original.to_json()))
+            return list(index.check_record(record, patched))
+        return findings
 
-    def _solve(self, records: Sequence[Record], has_driver: bool = True) -> Solution:
-        machine = conda_forge.ANY_MACHINE if has_driver else conda_forge.NO_DRIVER
-        return conda_forge.solve([r.spec for r in records], [self._root], machine, self._gateway)
+    def _is_worth_checking(self, record: Record, solution: Solution | None) -> bool:
+        """Saves the work whose findings would all be excused."""
+        needs_conda_forge = solution and len(solution.packages) > len(solution.local)
+        is_cheap = record.fields["size"] < LARGE and not needs_conda_forge
+        return is_cheap or not self._is_all_conda_forges(record, solution)
 
-    def _unpack_and_check(self, work: list[tuple[Record, Solution]]) -> Iterator[Finding]:
+    def _is_all_conda_forges(self, record: Record, solution: Solution | None) -> bool:
+        return all(r in self._copies for r in (record, *(solution.local if solution else ())))
+
+    def _unpack_and_check(self, steps: list[Step]) -> Iterator[Finding]:
         # What shares the largest package comes together, so one TensorFlow is on disk at a time.
-        steps = [
-            (self._local_files(record, solution), record, solution) for record, solution in work
-        ]
-        steps.sort(key=lambda step: step[0])
-        last_use = {file: n for n, (files, _, _) in enumerate(steps) for _, file in files}
-        scanned = set()
-        for position, (_, record, solution) in enumerate(steps):
-            console.note(f"[{position + 1}/{len(steps)}] {record.stem}")
-            self._store.keep_only([file for file, last in last_use.items() if last >= position])
-            file = self._root / record.path
-            try:
-                listing, package = Listing.read(file), self._store.unpack(file)
-            except Damaged as error:
-                yield Finding(record.stem, "index", record.path, f"is damaged: {error}")
+        work = sorted(((_needed(*step), step) for step in steps), key=lambda pair: pair[0])
+        last_use = {record: n for n, (needed, _) in enumerate(work) for _, record in needed}
+        scanned, unpacked = set(), set[Record]()
+        for position, (needed, (record, solution)) in enumerate(work):
+            console.note(f"[{position + 1}/{len(work)}] {record.stem}")
+            # Old revisions do not wait for their next use, as there may be thousands.
+            unpacked = {r for r in unpacked & self._solver.newest if last_use[r] >= position}
+            unpacked |= {r for _, r in needed}
+            self._store.keep_only([self._root / r.path for r in unpacked])
+            findings = list(self._check(record, solution, record not in scanned))
+            scanned.add(record)
+            yield from self._named(record, self._not_excused(findings, record, solution))
+
+    def _check(self, record: Record, solution: Solution | None, scan: bool) -> Iterator[Finding]:
+        file = self._root / record.path
+        try:
+            listing, package = Listing.read(file), self._store.unpack(file)
+        except Damaged as error:
+            yield Finding(record.stem, "index", record.path, f"is damaged: {error}")
+            return
+        if scan:
+            yield from index.check_contents(package, listing)
+            yield from Leaks(package, listing).findings()
+        try:
+            if solution:
+                environment = self._store.environment(solution.packages)
+                yield from _check_in(environment, package, listing, record)
+        except Damaged as error:
+            yield Finding(record.stem, "depends", "", f"cannot be checked, as {error}")
+
+    def _not_excused(
+        self, findings: list[Finding], record: Record, solution: Solution | None
+    ) -> list[Finding]:
+        if not findings or record not in self._copies:
+            return findings
+        if self._is_all_conda_forges(record, solution):
+            return []
+        return [finding for finding in findings if finding.check in CAUSED_BY_DEPENDENCIES]
+
+    def _named(self, record: Record, findings: Iterable[Finding]) -> Iterable[Finding]:
+        """Says which file is meant, where two formats or platforms have one name."""
+        if self._files_with_stem[record.stem] == 1:
+            return findings
+        return (
+            f if f.path == record.path else replace(f, detail=f"{f.detail} (in {record.path})")
+            for f in findings
+        )
+
+    def _overlaps(self, chosen: Collection[str]) -> Iterator[Finding]:
+        for one, other, paths in self._pairs.overlaps(chosen):
+            if one in self._copies and other in self._copies:
                 continue
-            if record not in scanned:
-                scanned.add(record)
-                yield from index.check_contents(package, listing)
-                yield from Leaks(package, listing).findings()
-            try:
-                if solution:
-                    yield from _check_in(
-                        self._store.environment(solution), package, listing, record
-                    )
-            except Damaged as error:
-                yield Finding(record.stem, "depends", "", f"cannot be checked, as {error}")
-
-    def _local_files(self, record: Record, solution: Solution) -> list[tuple[int, Path]]:
-        """What it needs unpacked, with sizes, the largest first."""
-        sizes = {self._root / record.path: record.fields["size"]}
-        sizes |= {file: r.size or 0 for r in solution if (file := self._store.local_file(r))}
-        return sorted(((size, file) for file, size in sizes.items()), reverse=True)
-
-    def _overlaps_between(self, chosen: Collection[Record]) -> Iterator[Finding]:
-        """Those of the channel's own packages, whether or not one needs the other."""
-        owners: dict[str, list[Record]] = defaultdict(list)
-        for record in self._records:
-            with suppress(Damaged):
-                for path in Listing.read(self._root / record.path).claims:
-                    owners[path].append(record)
-        shared: dict[tuple[Record, Record], list[str]] = defaultdict(list)
-        for path, records in owners.items():
-            if len({record.name for record in records}) > 1:
-                for one, other in combinations(records, 2):
-                    if one.name != other.name and (one in chosen or other in chosen):
-                        shared[(one, other) if one in chosen else (other, one)].append(path)
-        for (one, other), paths in shared.items():
-            with suppress(conda_forge.Unsolvable):
-                self._solve([one, other])
+            if one in self._copies and other.stem in chosen:
+                yield _overlap(other.stem, one.stem, paths)
+            else:
                 yield _overlap(one.stem, other.stem, paths)
+
+
+def _needed(record: Record, solution: Solution | None) -> list[tuple[int, Record]]:
+    """What a step needs unpacked, with sizes, the largest first."""
+    records = {record, *(solution.local if solution else ())}
+    return sorted(((record.fields["size"], record) for record in records), reverse=True)
 
 
 def _check_in(
@@ -175,11 +191,6 @@ def _check_in(
     for other in environment.packages.values():
         if other is not package and (paths := package.claims & other.claims):
             yield _overlap(package.stem, other.stem, paths)
-
-
-def _is_host(name: str, depends: Sequence[str]) -> bool:
-    """A CUDA build's libtensorflow is empty, and only leads to the package with the files."""
-    return name == CUDA_HOST or (name == HOST and not any(CUDA_HOST in spec for spec in depends))
 
 
 def _overlap(package: str, other: str, paths: Collection[str]) -> Finding:

@@ -1,0 +1,183 @@
+"""Solves for a channel's packages, at a cost that does not grow with its superseded revisions.
+
+The solver would pass those over, so it is shown one only where a package may be tied to it.
+"""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+
+import rattler
+from rattler import ChannelPriority, PackageName, RepoDataRecord
+
+from tensorsmith import console
+from tensorsmith.channel.records import SECTIONS, Record, name_in
+from tensorsmith.recipes.pins import REVISIONS
+from tensorsmith.toolchain import conda_forge
+from tensorsmith.toolchain.conda_forge import ANY_MACHINE, NO_DRIVER, Unsolvable
+
+SUBDIRS = tuple(map(str, conda_forge.SUBDIRS))
+OTHER_SYSTEMS = ("__osx", "__win")
+# At the end of a build string, or of a spec that names one.
+NUMBER = re.compile(r"(?:h[0-9a-f]+_)?(\d+)$")
+
+
+@dataclass(frozen=True)
+class Solution:
+    packages: list[RepoDataRecord]
+    local: list[Record]  # those of them that the channel holds
+    priority: ChannelPriority
+
+
+def is_for_linux(record: Record) -> bool:
+    """Whether it installs on linux-64. A noarch package may be for another system alone."""
+    return record.subdir in SUBDIRS and not any(name_in(s) in OTHER_SYSTEMS for s in record.depends)
+
+
+class Solver:
+    def __init__(self, root: Path, records: Sequence[Record], gateway: rattler.Gateway) -> None:
+        self._gateway = gateway
+        self._solvable = dict(_solvable(root, records))
+        self._by_url = {solvable.url: record for record, solvable in self._solvable.items()}
+        self.newest = _newest(self._solvable)
+        self._newest_by_name = _by_name(self.newest)
+        self._by_number: dict[tuple[str, int], list[Record]] = defaultdict(list)
+        for record in self._solvable:
+            self._by_number[record.name, _number(record.build)].append(record)
+        self._alone: dict[Record, Solution | Unsolvable] = {}
+
+    def alone(self, record: Record) -> Solution:
+        """What installing it gives. Raises Unsolvable."""
+        if record not in self._alone:
+            try:
+                self._alone[record] = self._first_solution(record)
+            except Unsolvable as error:
+                self._alone[record] = error
+        if isinstance(result := self._alone[record], Unsolvable):
+            raise result
+        return result
+
+    def together(self, one: Record, other: Record) -> Solution | None:
+        """None if the solver keeps the two apart."""
+        with suppress(Unsolvable):
+            each = self.alone(one), self.alone(other)
+            strict = all(solution.priority is ChannelPriority.Strict for solution in each)
+            priority = ChannelPriority.Strict if strict else ChannelPriority.Flexible
+            older = [record for solution in each for record in solution.local]
+            return self._solve([one, other], older, ANY_MACHINE, priority)
+        return None
+
+    def _first_solution(self, record: Record) -> Solution:
+        for older in ((), self._solvable):
+            for machine in (NO_DRIVER, ANY_MACHINE):  # a CPU build's dependencies are far smaller
+                with suppress(Unsolvable):
+                    return self._solve([record], older, machine, ChannelPriority.Strict)
+        # conda's default, under which the channel does not hide conda-forge's other versions.
+        try:
+            solution = self._solve([record], self._solvable, NO_DRIVER, ChannelPriority.Flexible)
+        except Unsolvable:
+            solution = self._solve([record], self._solvable, ANY_MACHINE, ChannelPriority.Flexible)
+        console.note(f"{record.stem} installs, but not with --strict-channel-priority")
+        return solution
+
+    def _solve(
+        self,
+        wanted: Sequence[Record],
+        older: Collection[Record],
+        machine: Mapping[str, tuple[str, str]],
+        priority: ChannelPriority,
+    ) -> Solution:
+        candidates, is_complete = self._candidates(wanted, older)
+        sources: list[str | rattler.RepoDataSource] = [_Source(candidates, self._solvable)]
+        if not is_complete or priority is not ChannelPriority.Strict:
+            sources.append(conda_forge.location())
+        specs, pinned = [r.spec for r in wanted], [self._solvable[r] for r in wanted]
+        packages = conda_forge.solve_from(sources, specs, machine, self._gateway, priority, pinned)
+        local = [self._by_url[p.url] for p in packages if p.url in self._by_url]
+        return Solution(packages, local, priority)
+
+    def _candidates(
+        self, wanted: Sequence[Record], older: Collection[Record]
+    ) -> tuple[dict[str, set[Record]], bool]:
+        """By name; and whether the channel has every name that the wanted ones lead to."""
+        fixed = _by_name(wanted)
+        candidates = self._newest_by_name | {
+            name: self._newest_by_name[name] | more for name, more in _by_name(older).items()
+        }
+        numbers = {_number(record.build) for record in wanted}
+        is_complete, queue, seen = True, list(wanted), set(wanted)
+        for record in queue:
+            for spec in record.depends:
+                if (name := name_in(spec)) in fixed or name.startswith("__"):
+                    continue
+                if name not in candidates:
+                    is_complete = False
+                    continue
+                # The parts of one build admit only each other, and end in the same number.
+                for number in {*numbers, _number(record.build), _number(spec)}:
+                    candidates[name] = candidates[name].union(self._by_number[name, number])
+                queue += candidates[name] - seen
+                seen |= candidates[name]
+        return candidates | fixed, is_complete
+
+
+@dataclass(frozen=True)
+class _Source:
+    """Stands for the channel in a solve."""
+
+    candidates: Mapping[str, Collection[Record]]
+    solvable: Mapping[Record, RepoDataRecord]
+
+    async def fetch_package_records(
+        self, platform: rattler.Subdir, name: PackageName
+    ) -> list[RepoDataRecord]:
+        records = sorted(self.candidates.get(name.normalized, ()))
+        return [self.solvable[record] for record in records if record.subdir == str(platform)]
+
+    def package_names(self, platform: rattler.Subdir) -> list[str]:
+        return list(self.candidates)
+
+
+def _solvable(root: Path, records: Sequence[Record]) -> Iterator[tuple[Record, RepoDataRecord]]:
+    """The solver's form of each, which rattler reads only from a file."""
+    for subdir in SUBDIRS:
+        named = {record.file_name: record for record in records if record.subdir == subdir}
+        index = {
+            section: {name: r.fields for name, r in named.items() if r.suffix == suffix}
+            for suffix, section in SECTIONS.items()
+        }
+        with NamedTemporaryFile("w") as file:
+            json.dump(index | {"info": {"subdir": subdir}}, file)
+            file.flush()
+            parsed = rattler.RepoData.from_path(file.name)
+        for solvable in parsed.into_repo_data(rattler.Channel(root.as_uri())):
+            yield named[solvable.file_name], solvable
+
+
+def _newest(records: Collection[Record]) -> set[Record]:
+    """The last revision of each build, in each format."""
+
+    def series(record: Record) -> tuple[str, str, str, int]:
+        rank = _number(record.build) // REVISIONS
+        return record.name, record.version, NUMBER.sub("", record.build), rank
+
+    last: dict[tuple[str, str, str, int], int] = {}
+    for record in records:
+        last[series(record)] = max(last.get(series(record), 0), _number(record.build))
+    return {record for record in records if _number(record.build) == last[series(record)]}
+
+
+def _number(text: str) -> int:
+    return int(match[1]) if (match := NUMBER.search(text)) else 0
+
+
+def _by_name(records: Iterable[Record]) -> dict[str, set[Record]]:
+    by_name: dict[str, set[Record]] = {}
+    for record in records:
+        by_name.setdefault(record.name, set()).add(record)
+    return by_name
