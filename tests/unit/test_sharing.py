@@ -12,8 +12,9 @@ from tensorsmith.matrix import selection
 from tensorsmith.project import Project
 from tensorsmith.recipes.outputs import rendered
 from tensorsmith.recipes.rerender import stale_files
+from tensorsmith.redaction import public
 from tensorsmith.sharing import workflow
-from tensorsmith.sharing.address import channel_url, public
+from tensorsmith.sharing.address import channel_url
 from tensorsmith.sharing.choice import one_environment
 from tensorsmith.sharing.feedstock import write_feedstocks
 from tensorsmith.sharing.new_project import write_project

@@ -6,27 +6,33 @@ import json
 import os
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import Any
 
-from tensorsmith.audit.archive import Blob
+from tensorsmith import redaction
+from tensorsmith.audit.archive import Blob, members_of_archive
 from tensorsmith.audit.findings import Check, Damaged, Finding
 from tensorsmith.audit.package import Listing, Unpacked
 from tensorsmith.project import cache_dir
 
 CHUNK, MARGIN = 8 << 20, 4096
-PATH_CHARACTERS = rb"[\w./+%~-]"
+PATH_CHARACTERS = r"[\w./+%~-]"
 # conda-build writes these itself, so any path in them is one of the build machine.
 GENERATED = ("info/about.json", "info/recipe/meta.yaml", "info/recipe/conda_build_config.yaml")
 PLACEHOLDER_LISTS = ("info/has_prefix", "info/paths.json")
 ANY_PATH = re.compile(
-    rb"""(?m)(?:^\s*(?:[#-] |"?[\w-]+"?: )?|^\s*- (?!ROCM_ROOT=)\w+=)['"]?"""
-    rb"(?:file://)?(/(?!usr/|etc/|dev/|bin/|lib(?:64)?/)[\w.%-]+/" + PATH_CHARACTERS + rb"*)"
+    r"""(?am)(?:^\s*(?:[#-] |"?[\w-]+"?: )?|^\s*- (?!ROCM_ROOT=)\w+=)['"]?"""
+    r"(?:file://)?(/(?!usr/|etc/|dev/|bin/|lib(?:64)?/)[\w.%-]+/" + PATH_CHARACTERS + r"*)"
 )
-SECRET_VARIABLE = re.compile("TOKEN|SECRET|PASSWORD|PASSWD|API_?KEY")
-MIN_SECRET_LENGTH = 12
+# Where conda-forge's CI has the recipe on each system, as the first comment of meta.yaml says.
+FORGES_RECIPE = re.compile(
+    rb"^# (?:/home/conda/recipe_root|/Users/\w+/.*work/1/s/recipe|D:.a.1.s.recipe)\b", re.MULTILINE
+)
 
 
 @dataclass(frozen=True)
@@ -34,75 +40,95 @@ class Sign:
     """Text that should not be there. Looking for `start` is far quicker than for a pattern."""
 
     check: Check
-    start: bytes
-    rest: bytes = b""
+    start: str
+    rest: str = ""
     what: str = ""
+    confirm: Callable[[re.Match[str]], object] = bool
     may_be_upstreams: bool = False
 
     @cached_property
-    def pattern(self) -> re.Pattern[bytes]:
-        return re.compile(re.escape(self.start) + self.rest)
+    def pattern(self) -> re.Pattern[str]:
+        return re.compile(re.escape(self.start) + self.rest, re.ASCII)
+
+    def find(self, text: str, core: range) -> re.Match[str] | None:
+        if (at := text.find(self.start, core.start)) < 0:
+            return None
+        matches = self.pattern.finditer(text, at)
+        return next((m for m in matches if m.start() in core and self.confirm(m)), None)
 
 
-def _secret(what: str, start: bytes, rest: bytes) -> Sign:
-    return Sign("secret", start, rest, what, may_be_upstreams=True)
+SECRETS = [
+    Sign("secret", kind.start, kind.rest, kind.what, redaction.secret_of, may_be_upstreams=True)
+    for kind in redaction.KINDS
+]
 
 
-SECRETS = (
-    _secret("a private key", b"PRIVATE KEY-----", rb"(?:\s|\\[rn]|[\w-]+: .*)+[A-Za-z0-9+/]{40}"),
-    _secret("an AWS access key", b"AKIA", rb"(?<!\wAKIA)[A-Z2-7]{16}(?<!EXAMPLE)\b"),
-    _secret("a GitHub token", b"gh", rb"(?<!\wgh)[pousr]_[A-Za-z0-9]{36}\b"),
-    _secret("a GitHub token", b"github_pat_", rb"\w{80}"),
-    _secret("a PyPI token", b"pypi-AgE", rb"[\w-]{50}"),
-    _secret("an authorization header", b"uthorization", rb"[=:] ?(?:Bearer|Basic) [\w.+/=-]{20}"),
-    _secret(
-        "a URL with a password or a token",
-        b"://",
-        rb"(?:[\w.%+-]*:(?!(?i:pass|password|passwd|pwd|secret|token|%s|x+)@)[\w.%+~!=-]+@\w"
-        rb"|[\w-]{20,}@\w|[\w.:-]+/t/\w\w-[0-9a-f]{8}-[0-9a-f-]{27}/)",
-    ),
-)
+def secrets_in(file: Path) -> list[Finding]:
+    """Those in one package of any format and platform. Raises Damaged."""
+    stem = file.name.removesuffix(".conda").removesuffix(".tar.bz2")
+    cache_dir().mkdir(parents=True, exist_ok=True)
+    with TemporaryFile(dir=cache_dir()) as scratch:  # /tmp may not hold an unpacked TensorFlow
+        package = Unpacked(stem, members_of_archive(file, scratch))
+        scratch.flush()
+        if not (index := _document(package, "index.json")):
+            raise Damaged("its info/index.json cannot be read")
+        return sorted(Leaks(package, Listing(index, {}, {}, [])).secrets())
 
 
 class Leaks:
     def __init__(self, package: Unpacked, listing: Listing) -> None:
         self._package = package
         self._listing = listing
-        self._signs = [*self._build_paths(), *SECRETS, *_own_secrets()]
 
     def findings(self) -> Iterator[Finding]:
+        return self.secrets() if self._is_conda_forges else self._search(with_paths=True)
+
+    def secrets(self) -> Iterator[Finding]:
+        return self._search(with_paths=False)
+
+    def _search(self, with_paths: bool) -> Iterator[Finding]:
+        signs = [*(self._build_paths() if with_paths else ()), *SECRETS, *_own_secrets()]
         for path, file in (self._package.info_files | self._package.files).items():
             found: dict[Check, str] = {}
             for text, core in self._pieces(path, file):
-                for sign in self._signs:
+                for sign in signs:
                     if (
                         sign.check not in found
-                        and (at := text.find(sign.start, core.start)) >= 0
-                        and (match := sign.pattern.search(text, at))
-                        and match.start() in core
+                        and (match := sign.find(text, core))
                         and not (sign.may_be_upstreams and self._is_upstreams(path))
                     ):
                         found[sign.check] = sign.what or _path_around(text, match.start())
-                if path in GENERATED and (match := ANY_PATH.search(text)):
+                if with_paths and path in GENERATED and (match := ANY_PATH.search(text)):
                     found.setdefault("path", _path_around(text, match.start(1)))
             for check, what in found.items():
                 yield Finding(self._package.stem, check, path, f"holds {what}")
 
+    @cached_property
+    def _extra(self) -> dict[str, Any]:
+        extra = _document(self._package, "about.json").get("extra")
+        return extra if isinstance(extra, dict) else {}
+
+    @cached_property
+    def _is_conda_forges(self) -> bool:
+        """Whether conda-forge's CI made it, so that its paths and its test keys are public."""
+        if "remote_url" in self._extra:  # conda-smithy has recorded this since 2023
+            return "github.com/conda-forge/" in str(self._extra["remote_url"])
+        return bool(FORGES_RECIPE.search(self._package.info("recipe/meta.yaml") or b""))
+
     def _build_paths(self) -> Iterator[Sign]:
         """Ours only: upstream's wheels and conda-forge's static libraries hold their makers'."""
         recipe = self._listing.index.get("name")
-        with suppress(ValueError, LookupError, TypeError):
-            about = json.loads(self._package.info("about.json") or "")
-            recipe = about["extra"]["parent_recipe"]["name"]
-        yield Sign("path", f"/{recipe}_".encode(), rb"\d{13}\b")  # conda-build's folder
-        yield Sign("path", b"/tensorsmith-work/")
-        yield Sign("path", b"/.cache/tensorsmith/", rb"(?<=\w.{20})")
+        with suppress(LookupError, TypeError):
+            recipe = self._extra["parent_recipe"]["name"]
+        yield Sign("path", _as_read(f"/{recipe}_"), r"\d{13}\b")  # conda-build's folder
+        yield Sign("path", "/tensorsmith-work/")
+        yield Sign("path", "/.cache/tensorsmith/", r"(?<=\w.{20})")
         folders = {str(cache_dir()), *map(posixpath.dirname, self._listing.placeholders.values())}
         for folder in folders:
             if folder.count("/") > 2:  # anyone's files may name /tmp or /var/cache
-                yield Sign("path", os.fsencode(f"{folder}/"))
+                yield Sign("path", _as_read(f"{folder}/"))
 
-    def _pieces(self, path: str, file: Blob) -> Iterator[tuple[bytes, range]]:
+    def _pieces(self, path: str, file: Blob) -> Iterator[tuple[str, range]]:
         """The file, in pieces that overlap, each with the part of it that no other has."""
         placeholders = self._listing.placeholders
         if path in PLACEHOLDER_LISTS:
@@ -119,10 +145,12 @@ class Leaks:
                 text = file.read(start - before, before + size + MARGIN)
                 for placeholder in map(str.encode, replaced):
                     text = text.replace(placeholder, bytes(len(placeholder)))
-                yield text, range(before, before + size)
+                yield text.decode("latin-1"), range(before, before + size)
 
     def _is_upstreams(self, path: str) -> bool:
-        """Whether a file came from a pinned wheel, whose test keys are public."""
+        """Whether a file came from conda-forge or a pinned wheel, whose test keys are public."""
+        if self._is_conda_forges:
+            return path != "info/about.json"
         build = str(self._listing.index.get("build")).split("_")
         if "wheel" not in build or "own" in build or path.startswith("info/"):
             return False
@@ -141,15 +169,24 @@ class Leaks:
         return b"".join(files[path].read() for path in files if path.endswith(".dist-info/RECORD"))
 
 
+def _document(package: Unpacked, name: str) -> dict[str, Any]:
+    with suppress(ValueError, TypeError):
+        return dict(json.loads(package.info(name) or ""))
+    return {}
+
+
 def _own_secrets() -> Iterator[Sign]:
-    for name, value in os.environ.items():
-        is_long = len(value) >= MIN_SECRET_LENGTH
-        if SECRET_VARIABLE.search(name.upper()) and is_long and not value.startswith("/"):
-            yield Sign("secret", os.fsencode(value), what=f"the value of ${name}")
+    for name, secret in redaction.own_secrets():
+        yield Sign("secret", _as_read(secret), what=f"the value of ${name}")
 
 
-def _path_around(text: bytes, position: int) -> str:
-    run = re.compile(PATH_CHARACTERS + rb"*")
+def _as_read(text: str) -> str:
+    """Files are read with one character for each byte."""
+    return os.fsencode(text).decode("latin-1")
+
+
+def _path_around(text: str, position: int) -> str:
+    run = re.compile(PATH_CHARACTERS + "*", re.ASCII)
     before = run.findall(text[max(0, position - 100) : position][::-1])[0][::-1]
     after = run.findall(text[position : position + 100])[0]
-    return "the build machine's path " + re.sub("^/+", "/", (before + after).decode())
+    return "the build machine's path " + re.sub("^/+", "/", before + after)

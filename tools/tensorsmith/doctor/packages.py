@@ -14,6 +14,8 @@ from urllib.parse import urlsplit
 
 from packaging.utils import canonicalize_name
 
+from tensorsmith.redaction import public
+
 
 @dataclass(frozen=True, eq=False)
 class Record:
@@ -41,14 +43,12 @@ class Record:
     @property
     def channel(self) -> str:
         """Where it came from, without a password or a token."""
-        url = str(self.fields.get("url") or "")
-        parts = urlsplit(url.rsplit("/", 2)[0] if url else str(self.fields.get("channel") or ""))
-        path = re.sub(r"^/t/[\w-]+", "", parts.path) if parts.netloc else parts.path
-        path = re.sub(r"/(linux-64|noarch)?/?$", "", path)
+        url = str(self.fields.get("url") or "").rsplit("/", 2)[0]
+        parts = urlsplit(public(url or str(self.fields.get("channel") or "")))
+        path = re.sub(r"/(linux-64|noarch)?/?$", "", parts.path)
         if path.rpartition("/")[2] in ("conda-forge", "", "<unknown>"):
             return "conda-forge"
-        host = parts.netloc.rpartition("@")[2]
-        return f"{parts.scheme}://{host}{path}" if parts.scheme else path
+        return f"{parts.scheme}://{parts.netloc}{path}" if parts.scheme else path
 
     @cached_property
     def files(self) -> list[str]:

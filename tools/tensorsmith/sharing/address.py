@@ -1,4 +1,4 @@
-"""Where a channel is: as it was typed, as a solver reads it, and as a shared file may name it."""
+"""Where a channel is: as it was typed, and as a solver reads it."""
 
 import re
 from pathlib import Path
@@ -29,12 +29,6 @@ def channel_url(typed: str) -> str:
             "conda cannot use a channel whose URL has ?, #, $ or a space", "Percent-encode them."
         )
     return parts.geturl().removesuffix("/index.html").rstrip("/")
-
-
-def public(url: str) -> str:
-    """Without a name and password, or the /t/TOKEN of a private conda channel."""
-    url = re.sub(r"^(\w+://)[^/]*@", r"\1", url)
-    return re.sub(r"^(https?://.*?)/t/[^/]+", r"\1", url)
 
 
 def _folder_url(folder: Path) -> str:

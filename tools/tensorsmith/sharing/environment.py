@@ -5,15 +5,18 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 import rattler
+from rattler.exceptions import InvalidMatchSpecError
 
 from tensorsmith import console, cpus
-from tensorsmith.errors import Failed
-from tensorsmith.matrix.model import Axis, Build, Matrix
+from tensorsmith.errors import Failed, Refused
+from tensorsmith.matrix.document import suggestion
+from tensorsmith.matrix.model import TOOL, Axis, Build, Matrix
 from tensorsmith.project import Project
 from tensorsmith.recipes.extra import install_name
 from tensorsmith.recipes.outputs import Package, outputs, rendered
-from tensorsmith.sharing.address import public
+from tensorsmith.redaction import public
 from tensorsmith.sharing.choice import Choice
+from tensorsmith.sharing.packages import Ordinary
 from tensorsmith.toolchain import conda_forge
 
 DRIVER = "12"  # the CUDA major that the packages ask of NVIDIA's driver
@@ -50,13 +53,39 @@ class Machine:
 class Environment:
     name: str
     channels: list[str]
-    specs: list[str]  # NAME=VERSION or NAME=VERSION=BUILD
+    selected: list[str]  # what the recipes make: NAME, NAME=VERSION or NAME=VERSION=BUILD
+    packages: Sequence[Ordinary]
     machine: Machine
     records: list[rattler.RepoDataRecord]
+
+    @property
+    def specs(self) -> list[str]:
+        return [*self.selected, *(package.spec for package in self.packages)]
 
 
 def solve(project: Project, choice: Choice, url: str, glibc: str) -> Environment:
     ours = conda_forge.names_in(url)
+    wanted = _wanted(project, choice, ours)
+    python = [f"python={build.python}" for build in wanted if build.python][:1]
+    selected = python + [spec for specs in wanted.values() for spec in specs]
+    packages = _besides(selected, choice.packages)
+    specs = [*map(rattler.MatchSpec, selected), *map(_parsed, packages)]
+    machine = Machine.running(project.matrix, wanted, glibc)
+    try:
+        records = conda_forge.solve(specs, [url], machine.virtual_packages)
+    except conda_forge.Unsolvable as error:
+        _check_known(project.matrix, [p.name for p in packages if p.name not in ours])
+        steps = [_how_to_build(list(wanted)), "If glibc is the cause, give a newer --glibc."]
+        if packages:
+            steps.insert(0, "Loosen or leave out any package of yours that is named above.")
+        raise Failed(f"for {machine}, {error.cause.rstrip()}", "\n".join(steps)) from None
+    channels = [public(url), public(conda_forge.location())]
+    lead = choice.builds[0]
+    name = "-".join(filter(None, (lead.recipe, lead.tf, lead.flavor)))
+    return Environment(name, channels, selected, packages, machine, records)
+
+
+def _wanted(project: Project, choice: Choice, ours: Collection[str]) -> dict[Build, list[str]]:
     wanted: dict[Build, list[str]] = {}
     for build in choice.builds:
         specs = list(_specs(project, build, choice.held.get(build, ())))
@@ -67,26 +96,43 @@ def solve(project: Project, choice: Choice, url: str, glibc: str) -> Environment
             console.note(f"leaving {build.recipe} out: the channel does not have it")
         else:
             raise Failed(f"the channel has no {lacking[0]}", _how_to_build([build]))
-    python = [f"python={build.python}" for build in wanted if build.python][:1]
-    specs = python + [spec for specs in wanted.values() for spec in specs]
-    machine = Machine.running(project.matrix, wanted, glibc)
+    return wanted
+
+
+def _besides(selected: Sequence[str], packages: Sequence[Ordinary]) -> list[Ordinary]:
+    """Those that the selection does not ask for already."""
+    taken = {spec.partition("=")[0]: spec for spec in selected}
+    for package in packages:
+        if package.name in taken and package.spec != package.name:
+            raise Refused(
+                f"the selection asks for {taken[package.name]}",
+                f"Leave {package.spec!r} out, and choose with --tf, --flavor and --origin.",
+            )
+    return [package for package in packages if package.name not in taken]
+
+
+def _parsed(package: Ordinary) -> rattler.MatchSpec:
     try:
-        parsed = [rattler.MatchSpec(spec) for spec in specs]
-        records = conda_forge.solve(parsed, [url], machine.virtual_packages)
-    except conda_forge.Unsolvable as error:
-        raise Failed(
-            f"for {machine}, {error.cause.rstrip()}",
-            f"{_how_to_build(list(wanted))}\nIf glibc is the cause, give a newer --glibc.",
+        return rattler.MatchSpec(package.spec)
+    except InvalidMatchSpecError:
+        raise Refused(
+            f"{package.spec!r} is not a conda requirement", "Write one such as 'numpy>=1.26,<2'."
         ) from None
-    private = [url, conda_forge.location()]
-    if (channels := list(map(public, private))) != private:
-        console.note("The credentials are left out. Those who install must bring their own.")
-    lead = choice.builds[0]
-    name = "-".join(filter(None, (lead.recipe, lead.tf, lead.flavor)))
-    return Environment(name, channels, specs, machine, records)
+
+
+def _check_known(matrix: Matrix, names: Sequence[str]) -> None:
+    known = {record.name.normalized for record in conda_forge.find(names)} if names else ()
+    if unknown := [name for name in names if name not in known]:
+        raise Refused(
+            f"unknown recipe {unknown[0]!r}, and no package of the channel or conda-forge",
+            suggestion(unknown[0], matrix.recipes),
+        ) from None
 
 
 def _specs(project: Project, build: Build, held: Collection[Axis]) -> Iterator[str]:
+    if build.recipe == TOOL:  # its version is that of whichever tool built it
+        yield TOOL
+        return
     folder = project.recipe_dir(build.recipe)
     packages = outputs(folder, build, 0)
     by_name = {package.name: package for package in packages}

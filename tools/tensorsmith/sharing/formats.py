@@ -5,8 +5,9 @@ import json
 import rattler
 
 from tensorsmith.recipes.pins import PIXI_LINUX
-from tensorsmith.sharing.address import public
+from tensorsmith.redaction import public
 from tensorsmith.sharing.environment import DRIVER, Environment
+from tensorsmith.sharing.packages import Ordinary
 
 
 def conda(environment: Environment) -> str:
@@ -22,19 +23,24 @@ def conda(environment: Environment) -> str:
 
 
 def explicit(environment: Environment) -> str:
-    """conda's own lock, with each package after those that it needs."""
-    urls = {record.name.normalized: public(record.url) for record in environment.records}
+    """conda's own lock."""
     return _lines(
         f"# {' '.join(environment.specs)}",
         f"# For {environment.machine}.",
         f"# Install with: conda create --name {environment.name} --file FILE",
         "# platform: linux-64",
         "@EXPLICIT",
-        *(
-            f"{urls[record.name.normalized]}#{(record.sha256 or record.md5 or b'').hex()}"
-            for record in rattler.PackageRecord.sort_topologically(list(environment.records))
-        ),
+        *locked_urls(environment),
     )
+
+
+def locked_urls(environment: Environment) -> list[str]:
+    """Each with its checksum, and after those of the packages that it needs."""
+    urls = {record.name.normalized: public(record.url) for record in environment.records}
+    return [
+        f"{urls[record.name.normalized]}#{(record.sha256 or record.md5 or b'').hex()}"
+        for record in rattler.PackageRecord.sort_topologically(list(environment.records))
+    ]
 
 
 def pixi(environment: Environment) -> str:
@@ -52,14 +58,25 @@ def pixi(environment: Environment) -> str:
         *([f'cuda = "{DRIVER}"'] if machine.device == "cuda" else []),
         *([f"{kernel}  # states the x86-64 level"] if machine.level > 1 else []),
         "\n[dependencies]",
-        *(_pixi_dependency(*spec.split("=")) for spec in environment.specs),
+        *(_pixi_selected(*spec.split("=")) for spec in environment.selected),
+        *map(_pixi_ordinary, environment.packages),
     )
 
 
-def _pixi_dependency(name: str, version: str, build: str | None = None) -> str:
+def _pixi_selected(name: str, version: str | None = None, build: str | None = None) -> str:
+    return _pixi_dependency(name, version and f"{version}.*", build)
+
+
+def _pixi_ordinary(package: Ordinary) -> str:
+    spec = rattler.MatchSpec(package.spec)
+    return _pixi_dependency(package.name, spec.version, spec.build)
+
+
+def _pixi_dependency(name: str, version: str | None, build: str | None) -> str:
+    key = json.dumps(name) if "." in name else name
     if build:
-        return f'{name} = {{ version = "{version}.*", build = "{build}" }}'
-    return f'{name} = "{version}.*"'
+        return f'{key} = {{ version = "{version or "*"}", build = "{build}" }}'
+    return f'{key} = "{version or "*"}"'
 
 
 def _lines(*lines: str) -> str:
