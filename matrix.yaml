@@ -722,3 +722,10 @@ recipes:
             glibc: "2.28"
             rocm: "7.0"
             core_hours: 25
+
+  # This tool's doctor, explain and tune, for those who install from the channel.
+  tensorsmith:
+    axes: [origin]
+    origins: [wheel]
+    releases:
+      1.0: {glibc: "2.17"} # the package's version is the tool's own

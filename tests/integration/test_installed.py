@@ -19,7 +19,7 @@ def packages(command, cwd):
     """The packages that the default `build` would make, with their digests."""
     table = run(*command, "build", "--dry-run", "--channel", cwd / "none", cwd=cwd).stdout
     names = [row.split()[-1] for row in table.splitlines() if " to build " in row]
-    assert len(names) == 3
+    assert len(names) == 4
     return names
 
 
@@ -80,7 +80,8 @@ def test_installed_with_pip_it_builds_in_an_empty_folder(
     before = packages(tool, folder)
     assert before == packages([ROOT / "tensorsmith"], tmp_path)
     edit(folder / "recipes/_shared/wheel.sh", "installing", "unpacking")
-    assert not set(packages(tool, folder)) & set(before)
+    (unchanged,) = set(packages(tool, folder)) & set(before)
+    assert unchanged.startswith("tensorsmith-")
 
 
 @slow

@@ -20,12 +20,14 @@ def test_with_no_recipe_named_the_default_line_is_built(matrix):
         "tensorflow-2.20.0-cpu-py311-wheel",
         "zentf-2.20.0-py311-wheel",
         "tensorflow-text-2.20.0-py311-wheel",
+        "tensorsmith-wheel",
     ]
 
 
 def test_a_line_brings_the_recipes_that_it_has(matrix):
     builds = select_line(matrix, request(matrix, tf="2.16.2"))
-    assert [build.recipe for build in builds] == ["tensorflow", "tensorflow-text", "tensorflow-io"]
+    expected = ["tensorflow", "tensorflow-text", "tensorflow-io", "tensorsmith"]
+    assert [build.recipe for build in builds] == expected
 
 
 def test_a_recipe_comes_after_the_tensorflow_that_it_needs(matrix):

@@ -1,26 +1,50 @@
-"""Copies a recipe collection, from a checkout or out of an installed wheel."""
+"""Copies a recipe collection or the tool's source, from a checkout or an installed wheel."""
 
 import hashlib
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 # The same as pyproject.toml puts in a wheel.
 PARTS = ("matrix.yaml", "conda_build_config.yaml", ".gitattributes", "environments", "recipes")
 SHARED = Path("recipes/_shared")
+NOT_SOURCE = ("bundled", "__pycache__")
 
 
 def unpacked(source: Path, parent: Path) -> Path:
     """A copy to build from: an installation may be read-only, and conda-build keeps the modes."""
+    contents = {name: (source / name).read_bytes() for name in _contents(source)}
+    return _kept(contents, parent, lambda target: copy_collection(source, target))
+
+
+def tool_source(matrix: Path, parent: Path) -> Path:
+    """The running tool and its matrix.yaml, laid out as in a checkout however it was installed."""
+    package = Path(__file__).parent
+    contents = {
+        "tools/tensorsmith" / name: (package / name).read_bytes()
+        for name in files_in(package)
+        if not any(part.startswith(".") or part in NOT_SOURCE for part in name.parts)
+    } | {Path(matrix.name): matrix.read_bytes()}
+
+    def write(target: Path) -> None:
+        for name, data in contents.items():
+            (target / name).parent.mkdir(parents=True, exist_ok=True)
+            (target / name).write_bytes(data)
+
+    return _kept(contents, parent, write)
+
+
+def _kept(contents: Mapping[Path, bytes], parent: Path, write: Callable[[Path], None]) -> Path:
+    """A folder that is named for its contents, and that `write` fills if it is new."""
     digest = hashlib.sha256()
-    for name in _contents(source):
-        digest.update(os.fsencode(name) + b"\0" + (source / name).read_bytes() + b"\0")
+    for name, data in contents.items():
+        digest.update(os.fsencode(name) + b"\0" + data + b"\0")
     target = parent / digest.hexdigest()[:12]
     if not target.exists():
         parent.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(dir=parent, prefix=".") as scratch:
-            copy_collection(source, Path(scratch, "copy"))
+            write(Path(scratch, "copy"))
             try:
                 Path(scratch, "copy").rename(target)
             except OSError:

@@ -2,15 +2,14 @@
 
 import json
 import shlex
-import signal
-import sys
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from tensorsmith import __version__, console
+from tensorsmith import console
+from tensorsmith.application import new_app, run_app
 from tensorsmith.arguments import (
     AsJson,
     ChannelDir,
@@ -24,11 +23,11 @@ from tensorsmith.arguments import (
 from tensorsmith.audit import commands as audit
 from tensorsmith.build import commands as build
 from tensorsmith.doctor import commands as doctor
-from tensorsmith.errors import Failed, TensorsmithError, failure_of
 from tensorsmith.explain import commands as explain
 from tensorsmith.inputs.files import at_home
+from tensorsmith.inputs.tool import tool_variant
 from tensorsmith.matrix import selection
-from tensorsmith.matrix.model import Build
+from tensorsmith.matrix.model import TOOL, Build
 from tensorsmith.project import Project
 from tensorsmith.publish import commands as publish
 from tensorsmith.recipes import rerender as generated
@@ -37,32 +36,12 @@ from tensorsmith.sharing import commands as sharing
 from tensorsmith.tune import commands as tune
 from tensorsmith.upkeep import commands as upkeep
 
-app = typer.Typer(
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
+MODULES = (build, upkeep, audit, publish, sharing, explain, doctor, tune)
+
+app = new_app(
+    "Build a conda channel of TensorFlow and its extensions.",
+    (command for module in MODULES for command in module.COMMANDS),
 )
-
-
-def _print_version(asked: bool) -> None:
-    if asked:
-        print(f"tensorsmith {__version__}")
-        raise typer.Exit
-
-
-@app.callback()
-def tensorsmith(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
-    ] = False,
-) -> None:
-    """Build a conda channel of TensorFlow and its extensions."""
-
-
-for module in (build, upkeep, audit, publish, sharing, explain, doctor, tune):
-    for function in module.COMMANDS:
-        app.command()(function)
 
 
 @app.command()
@@ -89,7 +68,8 @@ def matrix(
 
     def command(build: Build) -> str:
         needs = [local] if project.matrix.needs(build) else []
-        return shlex.join(mambabuild(build.recipe, build.variant, [*needs, "conda-forge"]))
+        variant = build.variant | (tool_variant() if build.recipe == TOOL else {})
+        return shlex.join(mambabuild(build.recipe, variant, [*needs, "conda-forge"]))
 
     if as_json:
         print(json.dumps([asdict(b) | {"command": command(b)} for b in builds], indent=2))
@@ -111,19 +91,10 @@ def run(command: Annotated[list[str], typer.Argument(metavar="COMMAND")]) -> Non
     from tensorsmith import process, slots
     from tensorsmith.toolchain.environment import Toolchain
 
-    environment = Toolchain.ready().environment
+    environment = Toolchain.ready().environment_for(command)
     with slots.free_slot() as slot:
         process.become(command, environment | slot.environment, [slot.descriptor])
 
 
 def main() -> None:
-    # So that a build stops its processes and cleans up, as it does after Ctrl-C.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        app(prog_name="tensorsmith")
-    except TensorsmithError as error:
-        console.report(error)
-        sys.exit(error.exit_status)
-    except OSError as error:
-        console.report(failure_of(error))
-        sys.exit(Failed.exit_status)
+    run_app(app)

@@ -60,6 +60,15 @@ class Project:
         return self.root / "recipes" / name
 
 
+def shipped_matrix_file() -> Path:
+    """The matrix.yaml that this tool came with. Its conda package has that, and no recipes."""
+    return (CHECKOUT if _is_project(CHECKOUT) else BUNDLE) / "matrix.yaml"
+
+
+def shipped_matrix() -> Matrix:
+    return load_matrix(shipped_matrix_file())
+
+
 def _is_project(root: Path) -> bool:
     return (root / "matrix.yaml").exists() and (root / "recipes").is_dir()
 

@@ -9,7 +9,7 @@ from tensorsmith.checks import Check
 from tensorsmith.doctor.environment import Environment, dotted
 from tensorsmith.doctor.patient import Patient
 from tensorsmith.doctor.remedies import command, in_turn
-from tensorsmith.project import Project
+from tensorsmith.project import shipped_matrix
 
 UPSTREAM = ("sse4_1", "sse4_2", "avx")
 VECTORS = ("avx", "avx2", "avx512f")  # those that people know by name
@@ -41,7 +41,7 @@ def needed_flags(environment: Environment) -> list[str]:
     flags: list[str] = []
     if environment.flavor:
         name, origin = environment.flavor
-        flavor = Project.shipped().matrix.flavors.get(name)
+        flavor = shipped_matrix().flavors.get(name)
         if origin == "wheel" and "_own_" not in record.build:
             flags += UPSTREAM
         # Upstream's GPU wheels do not follow the flavor's `march`.

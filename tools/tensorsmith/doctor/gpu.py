@@ -9,7 +9,7 @@ from tensorsmith.doctor.environment import dotted, line_of
 from tensorsmith.doctor.patient import Patient
 from tensorsmith.doctor.remedies import command
 from tensorsmith.doctor.running import explained
-from tensorsmith.project import Project
+from tensorsmith.project import shipped_matrix
 
 VISIBLE = "CUDA_VISIBLE_DEVICES"
 INSTALL_DRIVER = "Install NVIDIA's driver with the system's package manager, and restart."
@@ -72,7 +72,7 @@ def _check_cpu_build(patient: Patient) -> Check:
         return Check("gpu", "warning", detail, patient.mend.gpu_build())
     # The graphics inside many AMD processors are listed too, and ROCm does not serve them.
     cards = patient.machine.amd_cards
-    if served := [c for c in cards if c in Project.shipped().matrix.flavors["rocm"].gpu_archs]:
+    if served := [c for c in cards if c in shipped_matrix().flavors["rocm"].gpu_archs]:
         detail = f"this is a CPU build, but the machine has an AMD GPU, {served[0]}"
         if patient.environment.flavor:
             return Check("gpu", "warning", detail, patient.mend.gpu_build("tensorflow-rocm"))

@@ -2,10 +2,8 @@
 
 import re
 import string
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
-
-import hyperscan
 
 from tensorsmith.explain.passage import prefix_of
 from tensorsmith.explain.wording import Wording
@@ -29,23 +27,35 @@ class Sieve:
             for wording in wordings
             if (phrases := telling_phrases(wording))
         }
-        self._database = hyperscan.Database()
-        self._database.compile(
-            expressions=[phrase.encode() for phrase in ids],
-            ids=list(ids.values()),
-            flags=hyperscan.HS_FLAG_SINGLEMATCH,
-        )
+        self._scan = _scanner([phrase.encode() for phrase in ids])
         # Most blocks of a long log hold the same few phrases.
         self._wordings_with = lru_cache(maxsize=64)(self._look_up)
 
     def suspects(self, block: bytes) -> set[Wording]:
-        seen: set[int] = set()
-        for letters in _readings(block):
-            self._database.scan(letters, lambda phrase, *_: seen.add(phrase))
-        return set(self._wordings_with(frozenset(seen)))
+        seen = frozenset(phrase for letters in _readings(block) for phrase in self._scan(letters))
+        return set(self._wordings_with(seen))
 
     def _look_up(self, phrases: frozenset[int]) -> frozenset[Wording]:
         return frozenset(wording for wording, needs in self._needs.items() if needs <= phrases)
+
+
+def _scanner(phrases: Sequence[bytes]) -> Callable[[bytes], list[int]]:
+    """A function that gives the positions in `phrases` of those that a text holds."""
+    try:
+        import hyperscan
+    except ModuleNotFoundError:  # the conda package does without it: only a long log is slower
+        patterns = list(map(re.compile, phrases))
+        return lambda text: [at for at, pattern in enumerate(patterns) if pattern.search(text)]
+    database = hyperscan.Database()
+    ids = list(range(len(phrases)))
+    database.compile(expressions=list(phrases), ids=ids, flags=hyperscan.HS_FLAG_SINGLEMATCH)
+
+    def scan(text: bytes) -> list[int]:
+        found: list[int] = []
+        database.scan(text, lambda phrase, *_: found.append(phrase))
+        return found
+
+    return scan
 
 
 def telling_phrases(wording: Wording) -> list[str]:

@@ -12,9 +12,10 @@ from tensorsmith.atomic import write_whole
 from tensorsmith.errors import Refused
 from tensorsmith.inputs.files import existing_file, real_path, tree_checksum
 from tensorsmith.inputs.tensorrt import TensorRT
+from tensorsmith.inputs.tool import tool_variant
 from tensorsmith.inputs.wheel import OwnWheel
 from tensorsmith.matrix.forms import GPU, GPU_TARGETS
-from tensorsmith.matrix.model import AXIS_NOUNS, TENSORFLOW, TENSORRT, Axis, Build, Matrix
+from tensorsmith.matrix.model import AXIS_NOUNS, TENSORFLOW, TENSORRT, TOOL, Axis, Build, Matrix
 from tensorsmith.matrix.selection import ALL, Request, words_in
 from tensorsmith.project import cache_dir
 
@@ -72,7 +73,7 @@ class Options:
                 )
 
     def variant(self, matrix: Matrix, build: Build) -> dict[str, str]:
-        keys: dict[str, str] = {}
+        keys = tool_variant() if build.recipe == TOOL else {}
         if self.wheel and build.recipe == TENSORFLOW:
             keys |= {
                 "wheel_file": str(self.wheel.path),

@@ -25,6 +25,8 @@ CPU_LEVEL = "cpu-level"
 TENSORFLOW = "tensorflow"
 # The recipe that packages an archive that the user brings.
 TENSORRT = "tensorrt"
+# The recipe that packages this tool.
+TOOL = "tensorsmith"
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """A recipe as a repository of its own, in the form that conda-smithy keeps."""
 
 import io
+import shutil
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -8,7 +9,8 @@ from pathlib import Path
 from ruamel.yaml import YAML
 
 from tensorsmith import bundle
-from tensorsmith.matrix.model import Build
+from tensorsmith.inputs.tool import tool_variant
+from tensorsmith.matrix.model import TOOL, Build
 from tensorsmith.project import Project
 from tensorsmith.recipes.extra import is_redistributable
 from tensorsmith.recipes.outputs import loops_of, rendered
@@ -38,6 +40,10 @@ def _write(source: Path, builds: Sequence[Build], org: str | None, stage: Stage)
         bundle.copy_file(source / file, recipe / file)
     (recipe / "meta.yaml").write_text(lintable(source, builds[0]), "utf-8")
     variants = _variants(builds, org or NO_ORG) | loops_of(source)
+    if builds[0].recipe == TOOL:
+        keys = tool_variant()
+        shutil.copytree(keys["source_dir"], recipe / "source")
+        variants |= {"source_dir": ["source"], "checksum": [keys["checksum"]]}
     _write_yaml(recipe / "conda_build_config.yaml", variants)
     uploads = bool(org) and is_redistributable(meta)
     _write_yaml(stage.path(f"{name}/conda-forge.yml"), _settings(org or NO_ORG, uploads))

@@ -10,7 +10,7 @@ from typing import Any
 
 from tensorsmith.errors import Refused
 from tensorsmith.matrix.document import read_document
-from tensorsmith.matrix.model import Build, Matrix
+from tensorsmith.matrix.model import TOOL, Build, Matrix
 from tensorsmith.project import Project
 from tensorsmith.recipes.outputs import outputs, rendered
 from tensorsmith.recipes.rerender import stale_files
@@ -49,7 +49,8 @@ def check_folders(project: Project) -> Iterator[Finding]:
         if not path.exists():
             yield Finding(_place(project, path), "broken-link", f"There is no {path.readlink()}.")
     for meta in sorted(project.root.glob("recipes/*/meta.yaml")):
-        if meta.parent.name not in project.matrix.recipes:
+        # A channel need not hold the tool.
+        if meta.parent.name not in (*project.matrix.recipes, TOOL):
             yield Finding(_place(project, meta), "unlisted-recipe", "Add it to matrix.yaml.")
 
 
