@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from tensorsmith import console
 from tensorsmith.errors import Refused
 from tensorsmith.matrix import selection
-from tensorsmith.matrix.model import TENSORFLOW, Axis, Build, Matrix
+from tensorsmith.matrix.model import TENSORFLOW, TOOL, Axis, Build, Matrix
 from tensorsmith.matrix.selection import Request
+from tensorsmith.sharing.packages import Ordinary, split_names
 
 SHARED_AXES: tuple[Axis, ...] = ("tf", "python")
 
@@ -17,12 +19,22 @@ class Choice:
     builds: list[Build]
     optional: list[Build]  # those to leave out if the channel lacks them
     held: dict[Build, set[Axis]]  # where the solver may not take a better flavor or origin
+    packages: Sequence[Ordinary] = ()
+
+
+def choose(matrix: Matrix, names: Sequence[str], request: Request) -> Choice:
+    """Of recipes and ordinary packages. It says what the selection implies."""
+    recipes, packages = split_names(matrix, names)
+    choice = one_environment(matrix, recipes, request)
+    for text in selection.notes(matrix, choice.builds, request, recipes) if request.values else ():
+        console.note(text)
+    return replace(choice, packages=packages)
 
 
 def one_environment(matrix: Matrix, recipes: Sequence[str], request: Request) -> Choice:
     for axis, values in request.values.items():
         if values[1:]:
-            raise Refused(f"one environment has one --{axis}", "Run env once for each.")
+            raise Refused(f"one environment has one --{axis}", "Run this once for each.")
     if recipes:
         named = _agreeing(matrix, recipes, request)
         implied = _tensorflow_for(matrix, named, request)
@@ -34,7 +46,9 @@ def one_environment(matrix: Matrix, recipes: Sequence[str], request: Request) ->
     first = selection.select_line(matrix, request)[0]
     # One ABI serves every origin, so --origin says nothing of the extensions.
     line = Request({axis: (value,) for axis in SHARED_AXES if (value := first[axis])})
-    others = [b for b in selection.select_line(matrix, line) if b.recipe != first.recipe]
+    others = [
+        b for b in selection.select_line(matrix, line) if b.recipe not in (first.recipe, TOOL)
+    ]
     return Choice([first, *others], others, {first: set(request.values)})
 
 

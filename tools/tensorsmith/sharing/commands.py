@@ -16,7 +16,8 @@ from tensorsmith.matrix import selection
 from tensorsmith.project import Project
 from tensorsmith.recipes.rerender import rerender
 from tensorsmith.sharing.address import channel_url
-from tensorsmith.sharing.choice import one_environment
+from tensorsmith.sharing.arguments import DEFAULT_GLIBC, Glibc, Names, check_glibc
+from tensorsmith.sharing.choice import choose
 from tensorsmith.sharing.writing import (
     check_file,
     check_outside_recipes,
@@ -27,7 +28,7 @@ MAX_SHARDS = 32
 
 
 def env(
-    recipes: Recipes = None,
+    names: Names = None,
     tf: Lines = None,
     flavor: Flavors = None,
     python: Pythons = None,
@@ -39,37 +40,43 @@ def env(
         bool, typer.Option("--lock", help="List the exact file of each package.")
     ] = False,
     pixi: Annotated[bool, typer.Option("--pixi", help="Print a pixi.toml.")] = False,
-    glibc: Annotated[
-        str, typer.Option(metavar="VERSION", help="The oldest glibc that it must run on.")
-    ] = "2.28",
+    apptainer: Annotated[
+        bool, typer.Option("--apptainer", help="Print an Apptainer definition.")
+    ] = False,
+    glibc: Glibc = DEFAULT_GLIBC,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write it to this file.")
     ] = None,
 ) -> None:
-    """Print an environment.yml, or an exact lock, once it is known to solve.
+    """Print an environment.yml, a lock or a container's definition, once it is known to solve.
 
     With no recipe named, it has those of the default line that the channel holds.
     """
     project = Project.find()
     request = request_of(project.matrix, tf, flavor, python, origin)
-    choice = one_environment(project.matrix, recipes or [], request)
+    choice = choose(project.matrix, names or [], request)
     url = channel_url(channel)
-    if not re.fullmatch(r"2\.[0-9]{2}", glibc):
-        raise Refused(f"--glibc {glibc!r} is not valid", "Write a version such as 2.17.")
+    check_glibc(glibc)
     if lock and pixi:
         raise Refused("pixi keeps a lock of its own", "Leave --lock or --pixi out.")
+    if apptainer and pixi:
+        raise Refused("one file has one format", "Leave --apptainer or --pixi out.")
     if output:
         check_file(output := at_home(output))
-    if request.values:
-        for text in selection.notes(project.matrix, choice.builds, request, recipes or []):
-            console.note(text)
 
     from tensorsmith.sharing import formats
+    from tensorsmith.sharing.apptainer import definition
     from tensorsmith.sharing.environment import solve
+    from tensorsmith.toolchain import conda_forge
 
     environment = solve(project, choice, url, glibc)
-    text = (formats.explicit if lock else formats.pixi if pixi else formats.conda)(environment)
-    if url.startswith("file:") and "%20" in url and not (lock or pixi):
+    if environment.channels != [url, conda_forge.location()]:
+        console.note("The credentials are left out. Those who install must bring their own.")
+    if apptainer:
+        text = definition(environment)
+    else:
+        text = (formats.explicit if lock else formats.pixi if pixi else formats.conda)(environment)
+    if url.startswith("file:") and "%20" in url and not (lock or pixi or apptainer):
         console.note("micromamba cannot read a channel whose path has a space; give it a --lock.")
     if output:
         write_whole(output, text.encode())
