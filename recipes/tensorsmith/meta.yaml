@@ -2,8 +2,10 @@
 {% from "version.j2" import version_in %}
 
 {#- `tensorsmith build` gives a copy of its own source as source_dir, and that copy's checksum, so
-    an edit of the tool gives a new package. With neither key, this packages the checkout. #}
+    an edit of the tool gives a new package. The digest takes it in as this.j2 does its own inputs.
+    With neither key, this packages the checkout. #}
 {% set root = source_dir | default("../..") %}
+{% set digest = "%010x" | format((this.digest ~ checksum | default("")) | int(base=16) % 1088157294083) %}
 
 package:
   name: tensorsmith
@@ -17,7 +19,7 @@ source:
 build:
   noarch: python
   number: {{ this.number }}
-  string: py_h{{ this.digest }}{{ (checksum | default("") | string)[:10] }}_{{ this.number }}
+  string: py_h{{ digest }}_{{ this.number }}
   # Not pip: its metadata would require what only the other commands need, and fail `pip check`.
   script:
     - cp -R tensorsmith "${SP_DIR}"
