@@ -14,7 +14,9 @@ package:
 source:
   - path: {{ (root ~ "/tools/tensorsmith") | tojson }}
     folder: tensorsmith
-  - path: {{ (root ~ "/matrix.yaml") | tojson }} # doctor reads the flavors there
+  # doctor and tune read the flavors, and find the machine's limits as the recipes do.
+  - path: {{ (root ~ "/matrix.yaml") | tojson }}
+  - path: {{ (root ~ "/recipes/_shared/bazel_resources.py") | tojson }}
 
 build:
   noarch: python
@@ -23,7 +25,8 @@ build:
   # Not pip: its metadata would require what only the other commands need, and fail `pip check`.
   script:
     - cp -R tensorsmith "${SP_DIR}"
-    - install -D -m 644 matrix.yaml "${SP_DIR}/tensorsmith/bundled/matrix.yaml"
+    - install -D -m 644 -t "${SP_DIR}/tensorsmith/bundled" matrix.yaml
+    - install -D -m 644 -t "${SP_DIR}/tensorsmith/bundled/recipes/_shared" bazel_resources.py
   entry_points:
     - tensorsmith = tensorsmith.conda_cli:main
 

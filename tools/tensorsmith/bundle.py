@@ -9,6 +9,9 @@ from tempfile import TemporaryDirectory
 # The same as pyproject.toml puts in a wheel.
 PARTS = ("matrix.yaml", "conda_build_config.yaml", ".gitattributes", "environments", "recipes")
 SHARED = Path("recipes/_shared")
+RESOURCES = SHARED / "bazel_resources.py"
+# What doctor and tune read of a collection. recipes/tensorsmith packages the same.
+TOOL_PARTS = (Path("matrix.yaml"), RESOURCES)
 NOT_SOURCE = ("bundled", "__pycache__")
 
 
@@ -18,14 +21,14 @@ def unpacked(source: Path, parent: Path) -> Path:
     return _kept(contents, parent, lambda target: copy_collection(source, target))
 
 
-def tool_source(matrix: Path, parent: Path) -> Path:
-    """The running tool and its matrix.yaml, laid out as in a checkout however it was installed."""
+def tool_source(collection: Path, parent: Path) -> Path:
+    """The running tool and what it reads, laid out as in a checkout however it was installed."""
     package = Path(__file__).parent
     contents = {
         "tools/tensorsmith" / name: (package / name).read_bytes()
         for name in files_in(package)
         if not any(part.startswith(".") or part in NOT_SOURCE for part in name.parts)
-    } | {Path(matrix.name): matrix.read_bytes()}
+    } | {name: (collection / name).read_bytes() for name in TOOL_PARTS}
 
     def write(target: Path) -> None:
         for name, data in contents.items():

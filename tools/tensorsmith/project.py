@@ -60,13 +60,13 @@ class Project:
         return self.root / "recipes" / name
 
 
-def shipped_matrix_file() -> Path:
-    """The matrix.yaml that this tool came with. Its conda package has that, and no recipes."""
-    return (CHECKOUT if _is_project(CHECKOUT) else BUNDLE) / "matrix.yaml"
+def shipped_root() -> Path:
+    """The collection that this tool came with, to read. Its conda package has only TOOL_PARTS."""
+    return CHECKOUT if _is_project(CHECKOUT) else BUNDLE
 
 
 def shipped_matrix() -> Matrix:
-    return load_matrix(shipped_matrix_file())
+    return load_matrix(shipped_root() / "matrix.yaml")
 
 
 def _is_project(root: Path) -> bool:

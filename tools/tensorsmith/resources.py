@@ -3,7 +3,8 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from tensorsmith.project import Project
+from tensorsmith.bundle import RESOURCES
+from tensorsmith.project import shipped_root
 from tensorsmith.recipes.script import load_script
 
 
@@ -14,6 +15,6 @@ class Limits(NamedTuple):
 
 def detect(root: Path = Path("/")) -> Limits:
     """The least that the machine, the affinity and the cgroups allow. `root` holds proc and sys."""
-    script = load_script(Project.shipped().recipe_dir("_shared") / "bazel_resources.py")
+    script = load_script(shipped_root() / RESOURCES)
     found = script.detect(root)
     return Limits(found.cores, found.memory)
