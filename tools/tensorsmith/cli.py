@@ -28,6 +28,7 @@ from tensorsmith.inputs.files import at_home
 from tensorsmith.inputs.tool import tool_variant
 from tensorsmith.matrix import selection
 from tensorsmith.matrix.model import TOOL, Build
+from tensorsmith.pack import commands as pack
 from tensorsmith.project import Project
 from tensorsmith.publish import commands as publish
 from tensorsmith.recipes import rerender as generated
@@ -36,7 +37,7 @@ from tensorsmith.sharing import commands as sharing
 from tensorsmith.tune import commands as tune
 from tensorsmith.upkeep import commands as upkeep
 
-MODULES = (build, upkeep, audit, publish, sharing, explain, doctor, tune)
+MODULES = (build, upkeep, audit, publish, sharing, pack, explain, doctor, tune)
 
 app = new_app(
     "Build a conda channel of TensorFlow and its extensions.",

@@ -1,0 +1,1 @@
+"""`pack`, which gathers an environment for machines that have no network."""
