@@ -1,9 +1,13 @@
 """What the tests of publishing to a folder and to S3 share."""
 
 import asyncio
+import html
+import json
 import random
+import re
 import sys
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 import rattler
@@ -13,6 +17,7 @@ from support import ROOT, run
 from tensorsmith.channel.folder import Channel, bom_of
 
 NEW = {"alpha", "beta", "gamma", "pure"}
+TIME = 1_790_000_000_000  # 2026-09-21
 
 
 def old_channel(folder):
@@ -53,3 +58,51 @@ def kill_publishes(seed, channel, whole, destinations):
     program = ROOT / "tests/integration/programs/killed_publish.py"
     arguments = [seed, channel, whole, *destinations]
     run(sys.executable, program, *arguments, env={"PYTHONPATH": ROOT / "tools"})
+
+
+def rows_of(page, table="matrix"):
+    found = re.search(rf'(?s)id="{table}">(.*?)</table>', page)
+    return [
+        [html.unescape(re.sub("<.*?>", "", cell)).strip() for cell in re.split("<td.*?>", row)[1:]]
+        for row in (found[1].split("<tr>")[2:] if found else ())
+    ]
+
+
+def page_rows(site, table="matrix"):
+    return rows_of((site / "index.html").read_text(), table)
+
+
+def revision(channel, number, batch=None, python="3.11", depends=(), **index):
+    """A build named as the recipes name theirs: `core`, and `core-lib`, which only it admits.
+
+    The batch, which is the number unless given, decides the digest and the time.
+    """
+    batch = number if batch is None else batch
+    build = f"cpu_wheel_py{python.replace('.', '')}_h{batch:08x}{python[-2:]}_{number}"
+    index = {"build": build, "build_number": number, "timestamp": TIME + batch} | index
+    needs = [f"core-lib ==1.0 {build}", *depends]
+    files = [
+        make_package(channel, "core-lib", {"core-lib": str(batch)}, **index),
+        make_package(channel, "core", {"core": str(batch)}, depends=needs, **index),
+    ]
+    for file in files:
+        bom_of(file).write_text("{}")
+    return files
+
+
+def solved(channel, *specs):
+    """The record of each package that a solver takes, by name; None if it finds no solution."""
+    url = channel.as_uri() if isinstance(channel, Path) else channel
+    with tempfile.TemporaryDirectory() as cache, suppress(rattler.exceptions.SolverError):
+        solving = rattler.solve([url], specs, rattler.Gateway(cache), ["linux-64", "noarch"])
+        return {record.name.normalized: record for record in asyncio.run(solving)}
+
+
+def batch_of(channel):
+    """That of the `core` that a solver takes."""
+    solution = solved(channel, "core")
+    return solution and int(str(solution["core"].build).split("_")[-2][1:9], 16)
+
+
+def index_of(channel, subdir="linux-64"):
+    return json.loads((channel / subdir / "repodata.json").read_text())

@@ -1,6 +1,6 @@
 """Publishing to a folder."""
 
-import html
+import bz2
 import json
 import os
 import re
@@ -10,15 +10,17 @@ from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import unquote
 
 import pytest
+import zstandard
 
 from package_support import edit_index, indexed, make_package
-from publish_support import NEW, install_all, kill_publishes, new_channel, old_channel
+from publish_support import NEW, install_all, kill_publishes, new_channel, old_channel, rows_of
 from support import ROOT, needs_mounts, run, snapshot, tensorsmith
 from tensorsmith.channel.folder import Channel
+from tensorsmith.channel.local import Folder
 from tensorsmith.errors import Failed, Refused
 from tensorsmith.publish.commands import publish
-from tensorsmith.publish.folder import Folder
-from tensorsmith.publish.plan import make_plan
+from tensorsmith.publish.plan import Choices, make_plan
+from tensorsmith.publish.source import read_channel
 from tensorsmith.publish.transfer import transfer
 
 RESTRICTED = {"about.json": json.dumps({"extra": {"redistributable": "false"}})}
@@ -93,11 +95,11 @@ def test_packages_of_two_subdirs_that_need_each_other(tmp_path):
 
 
 def test_a_different_file_that_arrives_after_the_plan(lab, site, tmp_path):
-    plan = make_plan(lab, Folder(site), False, False)
+    plan = make_plan(read_channel(lab), Folder(site), Choices())
     theirs = make_package(tmp_path / "other", "beta", {"beta": "theirs"})
     publish(str(site), tmp_path / "other")
     with pytest.raises(Failed, match="has just put a different linux-64/beta"):
-        transfer(plan, lab, Folder(site))
+        transfer(plan, Folder(site))
     assert (site / "linux-64" / theirs.name).read_bytes() == theirs.read_bytes()
     assert install_all(site) == {"old", "beta"}
 
@@ -126,24 +128,27 @@ def test_what_is_restricted_stays_behind_with_all_that_needs_it(tmp_path, site, 
     assert f"linux-64/{later.name}" in indexed(site)
 
 
-def test_the_keepers_edits_stay_and_another_indexers_copies_go(lab, site):
+def test_the_keepers_edits_stay_and_another_indexers_copies_are_made_true_or_go(lab, site):
     edit_index(site, "linux-64", {"old-1.0-0.conda": {"license": "patched"}})
     path = site / "linux-64/repodata.json"
     path.write_text(json.dumps(json.loads(path.read_text()) | {"removed": ["gamma-1.0-0.conda"]}))
-    path.with_suffix(".json.zst").write_text("stale")
+    for name in ("repodata.json.zst", "repodata.json.bz2", "current_repodata.json"):
+        path.with_name(name).write_text("stale")
     (site / "index.html").write_text("our own page")
     publish(str(site), lab)
     assert install_all(site) == NEW - {"gamma"} | {"old"}
     assert "patched" in path.read_text()
     assert (site / "index.html").read_text() == "our own page"
-    assert not path.with_suffix(".json.zst").exists()
+    assert zstandard.decompress(path.with_suffix(".json.zst").read_bytes()) == path.read_bytes()
+    assert bz2.decompress(path.with_suffix(".json.bz2").read_bytes()) == path.read_bytes()
+    assert not path.with_name("current_repodata.json").exists()
 
 
 def test_a_withdrawal_that_is_no_list_is_not_passed_over(lab, site):
     path = site / "linux-64/repodata.json"
     path.write_text(json.dumps(json.loads(path.read_text()) | {"removed": "gamma-1.0-0.conda"}))
     before = snapshot(site)
-    with pytest.raises(Failed, match=r"`removed` in .* is no list"):
+    with pytest.raises(Failed, match=r"`removed` is no list"):
         publish(str(site), lab)
     assert snapshot(site) == before
 
@@ -235,14 +240,6 @@ def matrix_channel(folder):
     text = {"build": "wheel_clang17_py311_h1_0", "depends": ["tensorflow ==2.16.2"]}
     make_package(folder, "tensorflow-text", **text)
     return folder
-
-
-def rows_of(page):
-    table = re.search(r'(?s)id="matrix">(.*?)</table>', page)[1]
-    return [
-        [html.unescape(re.sub("<.*?>", "", cell)).strip() for cell in re.split("<td.*?>", row)[1:]]
-        for row in table.split("<tr>")[2:]
-    ]
 
 
 def test_the_page_has_the_matrix_and_its_commands(tmp_path):

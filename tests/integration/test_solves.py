@@ -17,7 +17,7 @@ from package_support import make_package
 from support import ROOT
 from tensorsmith import cpus
 from tensorsmith.build.summary import install_commands
-from tensorsmith.channel.superseded import corrected
+from tensorsmith.channel.index import Index
 from tensorsmith.project import Project
 from tensorsmith.recipes.pins import PIXI_LINUX
 
@@ -195,7 +195,7 @@ def upgraded(tmp_path_factory):
     builds = builds_named(r"(tensorflow-2\.2[01]\.0-cpu|zentf-2\.2[01]\.0)-py311-wheel")
     folder = tmp_path_factory.mktemp("upgraded") / "channel"
     path = write_index(folder, builds, earlier, revision=1) / "linux-64/repodata.json"
-    path.write_bytes(corrected("linux-64", path.read_bytes()))
+    path.write_bytes(Index("linux-64", path.read_bytes()).text())
     return folder, {"{name}-{version}-{build}".format(**record) for record in earlier}
 
 

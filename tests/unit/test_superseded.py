@@ -9,11 +9,11 @@ from tensorsmith.audit.auditor import audit_channel
 from tensorsmith.channel.folder import Channel
 from tensorsmith.publish.commands import publish
 
-OLD = "a-1.0-cpu_h0a_0.conda"
+OLD = "a-1.0-cpu_h000000000a_0.conda"
 OTHERS = (
-    {"build": "avx2_h0a_0"},
-    {"build": "cpu_h0a_1000"},
-    {"build": "cpu_h0a_0", "version": "2"},
+    {"build": "avx2_h000000000a_0"},
+    {"build": "cpu_h000000000a_1000"},
+    {"build": "cpu_h000000000a_0", "version": "2"},
 )
 CORRECTED = (["x <2", "y <0a0"], "late")
 
@@ -24,15 +24,15 @@ def ranking(channel):
 
 
 def successor(channel):
-    constrains = ["x <2", "y <0a0", "part 1.0 *_h1b_*"]
+    constrains = ["x <2", "y <0a0", "part 1.0 *_h000000001b_*"]
     return make_package(
-        channel, "a", build="cpu_h1b_1", constrains=constrains, track_features="late"
+        channel, "a", build="cpu_h000000001b_1", constrains=constrains, track_features="late"
     )
 
 
 @pytest.fixture
 def lab(tmp_path):
-    for fields in ({"build": "cpu_h0a_0"}, *OTHERS):
+    for fields in ({"build": "cpu_h000000000a_0"}, *OTHERS):
         make_package(tmp_path / "lab", "a", constrains=["x <2"], **fields)
     return tmp_path / "lab"
 

@@ -9,10 +9,11 @@ import signal
 import sys
 from pathlib import Path
 
-import tensorsmith.publish.transfer  # so that no child has to
+import tensorsmith.channel.page  # so that no child has to
+import tensorsmith.publish.transfer
 from tensorsmith.publish.commands import publish
 
-WRITERS = tuple(f"/publish/{name}.py" for name in ("folder", "s3"))
+WRITERS = ("/channel/local.py", "/publish/s3.py")
 
 
 def lines_run(destination, channel, kill_at=None):
@@ -42,9 +43,7 @@ def lines_run(destination, channel, kill_at=None):
 
 seed, channel, whole, *destinations = sys.argv[1:]
 if whole.startswith("s3:"):
-    import tensorsmith.publish.s3
-else:
-    import tensorsmith.publish.folder  # noqa: F401
+    import tensorsmith.publish.s3  # noqa: F401
 points = random.Random(seed).sample(range(1, lines_run(whole, channel)), len(destinations))
 for destination, point in zip(destinations, points, strict=True):
     assert lines_run(destination, channel, point) is None

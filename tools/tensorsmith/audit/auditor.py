@@ -15,9 +15,11 @@ from tensorsmith.audit.environment import Environment, Store
 from tensorsmith.audit.findings import Damaged, Finding, some_of
 from tensorsmith.audit.leaks import Leaks
 from tensorsmith.audit.linking import Linking
+from tensorsmith.audit.listings import check_listings
 from tensorsmith.audit.package import Listing, Unpacked
 from tensorsmith.audit.pairs import CUDA_HOST, HOST, Pairs
 from tensorsmith.audit.solving import Solution, Solver, is_for_linux
+from tensorsmith.channel.contents import Contents
 from tensorsmith.channel.records import Record
 from tensorsmith.errors import Refused
 from tensorsmith.project import cache_dir
@@ -40,10 +42,11 @@ class Report:
 
 def audit_channel(root: Path, patterns: Sequence[str] = ()) -> Report:
     """Audits the packages that the patterns match, or else the whole channel."""
-    records, findings = index.read_indexes(root)
+    contents, findings = index.read_indexes(root)
+    records = contents.as_read
     if findings:
         return Report([], findings)
-    findings += (f for f in index.unlisted_files(root, records) if _matches(f.package, patterns))
+    findings += (f for f in index.unlisted_files(root, contents) if _matches(f.package, patterns))
     chosen = [record for record in records if _matches(record.stem, patterns)]
     stems = list(dict.fromkeys(record.stem for record in chosen))
     for pattern in patterns:
@@ -51,14 +54,16 @@ def audit_channel(root: Path, patterns: Sequence[str] = ()) -> Report:
             names = some_of(sorted({record.name for record in records}), shown=30)
             raise Refused(f"no package in {root} matches {pattern!r}", f"It holds: {names}")
     if not patterns:
-        findings += index.check_wheels(root)
+        findings += check_listings(root, contents)
     with closing(Store(cache_dir(), [root])) as store:  # /tmp is often too small
-        findings += _Auditor(root, records, store).findings(chosen)
+        findings += _Auditor(root, contents, store).findings(chosen)
     return Report(stems, sorted(set(findings)))
 
 
 class _Auditor:
-    def __init__(self, root: Path, records: Sequence[Record], store: Store) -> None:
+    def __init__(self, root: Path, contents: Contents, store: Store) -> None:
+        records = contents.as_read
+        self._contents = contents
         self._root = root
         self._store = store
         gateway = conda_forge.new_gateway()
@@ -68,21 +73,30 @@ class _Auditor:
         self._files_with_stem = Counter(record.stem for record in records)
 
     def findings(self, chosen: Sequence[Record]) -> Iterator[Finding]:
-        steps: list[Step] = []
+        readable, solvable = [], set()
         for record in chosen:
             yield from index.check_file(self._root, record)
             if not (self._root / record.path).is_file():
                 continue
-            solutions: Sequence[Solution | None] = [None]
             try:
                 listing = Listing.read(self._root / record.path)
-                yield from self._check_record(record, listing)
-                if listing.sizes and is_for_linux(record):
-                    solutions = self._pairs.environments(record)
             except Damaged as error:
                 if record not in self._copies:  # conda-forge's oldest have no info/paths.json
                     yield Finding(record.stem, "index", record.path, f"is damaged: {error}")
                 continue
+            yield from self._check_record(record, listing)
+            readable.append(record)
+            if listing.sizes and is_for_linux(record):
+                solvable.add(record)
+        for record in sorted(self._stranded(solvable)):
+            console.note(f"{record.stem} does not install, as it needs what was withdrawn")
+            solvable.remove(record)
+        steps: list[Step] = []
+        for record in readable:
+            solutions: Sequence[Solution | None] = [None]
+            try:
+                if record in solvable:
+                    solutions = self._pairs.environments(record)
             except conda_forge.Unsolvable as error:
                 reason = error.cause.partition("\n")[2]
                 detail = f"cannot be installed: {' '.join(reason.split())}"
@@ -91,12 +105,20 @@ class _Auditor:
         yield from self._unpack_and_check(steps)
         yield from self._overlaps({record.stem for record in chosen})
 
+    def _stranded(self, records: Collection[Record]) -> set[Record]:
+        """Telling takes solves with every revision, so those that plainly install are left out."""
+        if not (removed := {record.name for record in self._contents.removals}):
+            return set()
+        doubtful = [r for r in records if not self._solver.plainly_installs(r, removed)]
+        return index.stranded_by_withdrawals(doubtful, self._contents)
+
     def _check_record(self, record: Record, listing: Listing) -> list[Finding]:
         """conda-forge corrects its packages' dependencies in its index, and a copy may follow."""
-        findings = list(index.check_record(record, listing))
+        its_index = self._contents.indexes[record.subdir]
+        findings = list(index.check_record(record, listing, its_index))
         if findings and (original := self._copies.original(record)):
             patched = replace(listing, index=json.loads(original.to_json()))
-            return list(index.check_record(record, patched))
+            return list(index.check_record(record, patched, its_index))
         return findings
 
     def _is_worth_checking(self, record: Record, solution: Solution | None) -> bool:

@@ -5,6 +5,7 @@ from typing import Literal
 
 Check = Literal[
     "index",
+    "listing",
     "depends",
     "library",
     "symbol",
@@ -19,6 +20,7 @@ Check = Literal[
 
 REMEDIES: dict[Check, str] = {
     "index": "Take out any file that is damaged or was changed, and build again.",
+    "listing": "Run `publish` or `build` on this folder again, which brings them up to date.",
     "depends": "Build what it depends on into this channel, or mend its run requirements.",
     "library": "Add the packages that hold them to its run requirements, or mend the run paths.",
     "symbol": "Build it against the versions that it depends on, or depend on those it was built "

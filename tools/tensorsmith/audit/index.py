@@ -9,48 +9,54 @@ from rattler import MatchSpec, RepoData
 
 from tensorsmith.audit.findings import Finding, some_of
 from tensorsmith.audit.package import Listing, Unpacked
-from tensorsmith.channel.checksums import wheel_checksums
-from tensorsmith.channel.folder import SUBDIRS
-from tensorsmith.channel.records import SECTIONS, Record, records_in
-from tensorsmith.channel.superseded import INHERITED, entries
+from tensorsmith.channel.contents import Contents, read_index
+from tensorsmith.channel.index import Index
+from tensorsmith.channel.installable import not_installable
+from tensorsmith.channel.local import Folder
+from tensorsmith.channel.package_file import is_package
+from tensorsmith.channel.records import SUBDIRS, Record, entries
+from tensorsmith.channel.unfinished import unfinished
+from tensorsmith.errors import Failed, Refused
 from tensorsmith.inputs.files import sha256_of
 
 # What the solver goes by.
 FIELDS = ("name", "version", "build", "build_number", "depends", "constrains", "track_features")
 
 
-def read_indexes(root: Path) -> tuple[list[Record], list[Finding]]:
-    records, findings = [], []
-    for subdir in SUBDIRS:
+def read_indexes(root: Path) -> tuple[Contents, list[Finding]]:
+    folder, indexes, findings = Folder(root), {}, []
+    for subdir in folder.subdirs():
         path = f"{subdir}/repodata.json"
+        if not (root / path).exists():
+            if subdir in SUBDIRS:
+                findings.append(Finding("", "index", path, "is missing"))
+            continue
         try:
-            records += records_in(subdir, (root / path).read_bytes())
+            indexes[subdir] = read_index(folder, subdir)
             RepoData.from_path(root / path)
-        except FileNotFoundError:
-            findings.append(Finding("", "index", path, "is missing"))
-        except PermissionError:
+        except Failed as error:
+            findings.append(Finding("", "index", "", error.cause.removeprefix(f"{root}/")))
+        except (PermissionError, Refused):
             raise
         except Exception as error:  # rattler raises no narrower class here
             findings.append(Finding("", "index", path, f"is damaged: {error}"))
-    return records, findings
+    return Contents(indexes), findings
 
 
-def unlisted_files(root: Path, records: Collection[Record]) -> Iterator[Finding]:
-    listed = {record.path for record in records}
-    for subdir in SUBDIRS:
-        for suffix in SECTIONS:
-            for file in (root / subdir).glob(f"*{suffix}"):
-                if (path := f"{subdir}/{file.name}") not in listed:
-                    stem = file.name.removesuffix(suffix)
-                    yield Finding(stem, "index", path, "is not in the index")
+def unlisted_files(root: Path, contents: Contents) -> Iterator[Finding]:
+    folder = Folder(root)
+    known = {record.path for record in (*contents.as_read, *contents.removals)} | unfinished(folder)
+    for subdir in folder.subdirs():
+        for path in filter(is_package, folder.sizes(subdir).keys() - known):
+            stem = Record(subdir, path.partition("/")[2], {}).stem
+            yield Finding(stem, "index", path, "is not in the index")
 
 
-def check_wheels(root: Path) -> Iterator[Finding]:
-    sums = wheel_checksums(root)
-    wheels = {f"{file.parent.name}/{file.name}": file for file in root.glob("wheels/*/*.whl")}
-    for name in {*sums, *wheels}:
-        if name not in wheels or sums.get(name) != sha256_of(wheels[name]):
-            yield Finding("", "index", f"wheels/{name}", "does not agree with wheels/SHA256SUMS")
+def stranded_by_withdrawals(records: Collection[Record], contents: Contents) -> set[Record]:
+    """They are sound, and install again once a new revision of what they need is there."""
+    listed, removed = contents.as_read, contents.removals
+    broken = not_installable(records, listed, removed) if removed else []
+    return set(broken).difference(not_installable(broken, {*listed, *removed}, ()))
 
 
 def check_file(root: Path, record: Record) -> Iterator[Finding]:
@@ -61,8 +67,15 @@ def check_file(root: Path, record: Record) -> Iterator[Finding]:
         yield Finding(record.stem, "index", record.path, "has another size or SHA-256 in the index")
 
 
-def check_record(record: Record, listing: Listing) -> Iterator[Finding]:
-    differing = [f for f in FIELDS if not _agree(record.fields, listing.index, f)]
+def check_record(record: Record, listing: Listing, index: Index) -> Iterator[Finding]:
+    """It must say what the package says, as patches and later revisions correct that."""
+    original = index.originals.get(record.file_name, record)
+    packaged = listing.index | index.patches.fields_of(record)
+    differing = [
+        key
+        for key in FIELDS
+        if not any(_agree(original.fields, said, key) for said in (listing.index, packaged))
+    ]
     if record.subdir != listing.index.get("subdir", record.subdir):
         differing.append("subdir")
     if differing:
@@ -80,9 +93,7 @@ def check_contents(package: Unpacked, listing: Listing) -> Iterator[Finding]:
 
 
 def _agree(indexed: Mapping[str, Any], packaged: Mapping[str, Any], key: str) -> bool:
-    """A superseded record keeps what it inherited, even once its successor has been withdrawn."""
-    listed, own = _meaning(indexed, key), _meaning(packaged, key)
-    return set(own) <= set(listed) if key in INHERITED else own == listed
+    return _meaning(indexed, key) == _meaning(packaged, key)
 
 
 def _meaning(fields: Mapping[str, Any], key: str) -> list[str]:

@@ -12,7 +12,7 @@ from tensorsmith.recipes.extra import install_name
 from tensorsmith.recipes.outputs import Package, outputs
 from tensorsmith.recipes.view import RecipeView
 
-Status = Literal["built", "fetched", "up to date", "to build", "failed", "not started"]
+Status = Literal["built", "fetched", "up to date", "withdrawn", "to build", "failed", "not started"]
 
 
 @dataclass(frozen=True)
@@ -35,14 +35,18 @@ class Job:
     revision: int
     packages: list[Package]
     is_done: bool
+    is_withdrawn: bool = False  # it is done: the same recipe would give the same fault
 
     @classmethod
     def of(cls, view: RecipeView, channel: Channel) -> "Job":
         packages = cache(partial(outputs, view.recipe_dir, view.build, options=view.options))
-        present = channel.packages()
-        revision = revision_of(packages, present)
-        is_done = all(str(package) in present for package in packages(revision))
-        return cls(view, revision, packages(revision), is_done)
+        removals = channel.removals()
+        used = {*channel.packages(), *removals}
+        pruned = {stem for stem, removal in removals.items() if removal.is_pruned}
+        revision = revision_of(packages, used, pruned)
+        stems = set(map(str, packages(revision)))
+        is_withdrawn = not stems.isdisjoint(removals.keys() - pruned)
+        return cls(view, revision, packages(revision), stems <= used, is_withdrawn)
 
     @property
     def build(self) -> Build:
@@ -52,4 +56,6 @@ class Job:
         self, status: Status, seconds: float | None = None, error: Failed | None = None
     ) -> Result:
         install = install_name(self.view.meta)
+        if status == "up to date" and self.is_withdrawn:
+            status = "withdrawn"
         return Result(self.build, status, self.packages[0], seconds, error, install)

@@ -3,15 +3,18 @@
 import re
 from collections.abc import Callable, Collection
 
+from tensorsmith.channel.series import REVISIONS
 from tensorsmith.errors import Refused
 from tensorsmith.recipes.outputs import DIGEST_AND_NUMBER, Package
-from tensorsmith.recipes.pins import REVISIONS
 
 
-def revision_of(outputs: Callable[[int], list[Package]], present: Collection[str]) -> int:
+def revision_of(
+    outputs: Callable[[int], list[Package]], used: Collection[str], pruned: Collection[str] = ()
+) -> int:
     """The newest revision in a channel if it is this very build, whole; else the one after it.
 
-    An older revision with the right digest will not do: the solver would pass it over.
+    An older revision with the right digest will not do: the solver would pass it over. `used` has
+    the names that the channel holds or has held.
     """
     lead, *_ = packages = outputs(0)
     series, first, _ = re.split(f"{DIGEST_AND_NUMBER}$", str(lead))
@@ -19,15 +22,17 @@ def revision_of(outputs: Callable[[int], list[Package]], present: Collection[str
     alike = (str(package) for package in packages if package.build_string == lead.build_string)
     starts = (re.escape(re.sub(f"{DIGEST_AND_NUMBER}$", "", stem)) for stem in alike)
     pattern = re.compile(f"(?:{'|'.join(starts)}){DIGEST_AND_NUMBER}")
-    numbers = (int(match[1]) for stem in present if (match := pattern.fullmatch(stem)))
-    taken = [number - int(first) for number in numbers if 0 <= number - int(first) < REVISIONS]
+    numbers = (int(match[1]) for stem in used if (match := pattern.fullmatch(stem)))
+    count = REVISIONS - int(first) % REVISIONS
+    taken = [number - int(first) for number in numbers if 0 <= number - int(first) < count]
     if not taken:
         return 0
     newest = max(taken)
-    if all(str(package) in present for package in outputs(newest)):
+    stems = list(map(str, outputs(newest)))
+    if all(stem in used for stem in stems) and stems[0] not in pruned:
         return newest
-    if newest + 1 == REVISIONS:
+    if newest + 1 == count:
         raise Refused(
-            f"the channel has used all {REVISIONS} revisions of {series}*", "Start a new channel."
+            f"the channel has used all {count} revisions of {series}*", "Start a new channel."
         )
     return newest + 1

@@ -24,11 +24,15 @@ def run_jobs(
     waiting = [job for job in jobs if not job.is_done]
     running: dict[Future[Result], Job] = {}
 
+    def is_ready(need: Build) -> bool:
+        """An earlier revision may stand in for one that was withdrawn."""
+        return need in results and results[need].status in ("built", "up to date", "withdrawn")
+
     def may_start(job: Job) -> bool:
         return (
             len(running) < at_once
             and (keep_going or not any(result.error for result in results.values()))
-            and all(need in results and results[need].is_in_channel for need in needs[job.build])
+            and all(map(is_ready, needs[job.build]))
             # Bazel takes all the cores and memory that there are.
             and not (job.view.uses_bazel and any(j.view.uses_bazel for j in running.values()))
         )

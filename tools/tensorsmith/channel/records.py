@@ -2,17 +2,22 @@
 
 import json
 import re
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from tensorsmith.channel.folder import SUBDIRS
 from tensorsmith.errors import Refused
 from tensorsmith.inputs.files import real_path
 
+# Every channel has these. It may also have other platforms' packages.
+SUBDIRS = ("linux-64", "noarch")
+ANY_SUBDIR = re.compile(r"noarch|(?:linux|osx|win|freebsd|zos|emscripten|wasi)-[a-z0-9_]+")
 # Where repodata.json lists each kind of file.
 SECTIONS = {".conda": "packages.conda", ".tar.bz2": "packages"}
 REQUIRED = {"name": str, "version": str, "build": str, "size": int}
+# conda-build's own hash is shorter, and tells variants apart, not revisions.
+OUR_BUILD = re.compile(r"(?P<start>(?:.*_)?)(?P<digest>h[0-9a-f]{10})_(?P<number>\d+)")
 
 
 @dataclass(frozen=True, order=True)
@@ -21,9 +26,25 @@ class Record:
     file_name: str
     fields: dict[str, Any] = field(compare=False)
 
+    @classmethod
+    def from_name(cls, subdir: str, file_name: str) -> "Record":
+        """All that is known of a file whose record was deleted by hand."""
+        bare = cls(subdir, file_name, {})
+        name, version, build = [*bare.stem.rsplit("-", 2), "0", "0"][:3]
+        return bare.with_fields({"name": name, "version": version, "build": build})
+
+    def with_fields(self, changes: Mapping[str, Any]) -> "Record":
+        """None takes a field out, as in conda-index's patches."""
+        kept = {key: value for key, value in self.fields.items() if key not in changes}
+        return replace(self, fields=kept | {k: v for k, v in changes.items() if v is not None})
+
     @property
     def path(self) -> str:
         return f"{self.subdir}/{self.file_name}"
+
+    @property
+    def bom_path(self) -> str:
+        return f"{self.subdir}/{self.stem}.cdx.json"
 
     @property
     def suffix(self) -> str:
@@ -44,6 +65,21 @@ class Record:
     @property
     def build(self) -> str:
         return str(self.fields["build"])
+
+    @property
+    def build_number(self) -> int:
+        return int(self.fields.get("build_number") or 0)
+
+    @property
+    def digest(self) -> str | None:
+        """What the packages of one build share. None if tensorsmith's recipes did not name it."""
+        match = OUR_BUILD.fullmatch(self.build)
+        return match["digest"] if match else None
+
+    @property
+    def timestamp(self) -> int:
+        """When it was built, in milliseconds, or 0."""
+        return int(self.fields.get("timestamp") or 0)
 
     @property
     def sha256(self) -> str | None:
@@ -68,8 +104,11 @@ def existing_channel(path: Path) -> Path:
 
 
 def records_in(subdir: str, repodata: bytes) -> list[Record]:
-    """Raises ValueError if the index is damaged."""
-    index = json.loads(repodata)
+    """The records as a solver reads them. Raises ValueError if the index is damaged."""
+    return records_of(subdir, json.loads(repodata))
+
+
+def records_of(subdir: str, index: object) -> list[Record]:
     if not isinstance(index, dict):
         raise ValueError("it is no JSON object")
     records = []
@@ -88,3 +127,11 @@ def records_in(subdir: str, repodata: bytes) -> list[Record]:
 
 def name_in(spec: str) -> str:
     return re.split(r"[\s<>=!~\[]", spec.strip(), maxsplit=1)[0]
+
+
+def entries(fields: Mapping[str, Any], key: str) -> list[str]:
+    """Indexers write track_features as a list, or as text with spaces or commas."""
+    value = fields.get(key) or ""
+    if isinstance(value, list):
+        return list(map(str, value))
+    return str(value).replace(",", " ").split()

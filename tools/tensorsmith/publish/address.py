@@ -10,11 +10,18 @@ from tensorsmith.inputs.files import real_path
 KINDS = "Name a folder, or s3://BUCKET/PREFIX."
 
 
-def parse_address(text: str, channel: Path) -> Path | str:
+def parse_address(text: str, channel: Path | None = None) -> Path | str:
     """A folder, or else BUCKET/PREFIX. A URL is never quoted back, as it may hold a password."""
     if not text.strip():
         raise Refused("the destination is empty", KINDS)
     url = re.fullmatch(r"(?s)([A-Za-z][\w+.:-]*):/(/?)(.*)", text.strip())
+    is_url = url and (url[2] or url[1].lower() in ("s3", "file"))
+    if not is_url and ":" in text.partition("/")[0]:  # as scp and rsync read it
+        raise Refused(
+            "cannot write over SSH, and HOST:PATH is no folder of this machine",
+            "Run this on that host, or mount its folder (with sshfs, for one) and name that. "
+            "For a folder with a colon in its name, start with ./",
+        )
     if not url:
         return _folder(Path(text), channel)
     scheme, slash, rest = url[1].lower(), url[2], url[3]
@@ -36,11 +43,11 @@ def parse_address(text: str, channel: Path) -> Path | str:
     return "/".join(parts)
 
 
-def _folder(path: Path, channel: Path) -> Path:
+def _folder(path: Path, channel: Path | None) -> Path:
     root = real_path(path)
     nearest = next(folder for folder in (root, *root.parents) if folder.exists())
     if not nearest.is_dir():
         raise Refused(f"{nearest} is a file", KINDS)
-    if root.is_relative_to(channel):
+    if channel and root.is_relative_to(channel):
         raise Refused(f"{root} is the channel itself, or is inside it", "Name another folder.")
     return root

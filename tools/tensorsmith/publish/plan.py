@@ -1,18 +1,18 @@
-"""Compares a channel with the destination, and writes nothing."""
+"""Compares what there is to publish with the destination, and writes nothing."""
 
-import json
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from pathlib import Path
 
 from tensorsmith.channel.checksums import parse_checksums
-from tensorsmith.channel.folder import SUBDIRS
-from tensorsmith.channel.records import Record, records_in
+from tensorsmith.channel.contents import Contents
+from tensorsmith.channel.destination import Destination
+from tensorsmith.channel.records import Record
+from tensorsmith.channel.series import series_of
 from tensorsmith.console import counted
-from tensorsmith.errors import Failed, Refused
-from tensorsmith.publish.contents import File, check_unchanged, read_contents
-from tensorsmith.publish.destination import Destination
-from tensorsmith.publish.restricted import withheld
+from tensorsmith.errors import Refused
+from tensorsmith.publish.screening import check_for_secrets, restricted, stranded, untested
+from tensorsmith.publish.source import File, Source
 
 SHOWN = 10
 NEVER_CHANGES = (
@@ -20,89 +20,101 @@ NEVER_CHANGES = (
 )
 
 
+@dataclass(frozen=True)
+class Choices:
+    include_restricted: bool = False
+    skip_different: bool = False
+    allow_untested: bool = False
+    allow_secrets: Sequence[str] = ()  # patterns of packages
+
+
 @dataclass
 class Plan:
+    source: Source
+    there: Contents
     uploads: list[File] = field(default_factory=list)
-    # All of the channel that will be there in the end, whether this run or another copies it.
+    # All of the source that will be there in the end, whether this run or another copies it.
     files: list[File] = field(default_factory=list)
     new: list[Record] = field(default_factory=list)  # the packages that its index lacks
     left_out: dict[str, str] = field(default_factory=dict)  # why, by path
 
 
-def make_plan(
-    root: Path, destination: Destination, include_restricted: bool, skip_different: bool
-) -> Plan:
-    contents = read_contents(root)
-    there = _Published(destination)
-    plan = Plan()
-    for path in there.withdrawn.intersection(record.path for record in contents):
-        plan.left_out[path] = "the destination's index lists it as removed"
-    if not include_restricted:
-        new = [r for r in contents if r not in there.records and r.path not in plan.left_out]
-        plan.left_out |= {r.path: why for r, why in withheld(root, new, there.records).items()}
+def make_plan(source: Source, destination: Destination, choices: Choices) -> Plan:
+    plan = Plan(source, Contents.of(destination))
+    there, listed = _Published(destination, plan.there), set(plan.there.listed)
+    held = _removed_there(source.packages, plan.there)
+    new = [record for record in source.packages if record not in listed and record not in held]
+    paths = {record: source.packages[record][0].source for record in new}
+    if not choices.include_restricted:
+        held |= restricted(paths)
+    not_tested = untested(paths)
+    if not choices.allow_untested:
+        note = "it is untested, as {} (--allow-untested copies it)"
+        held |= {record: note.format(why) for record, why in not_tested.items()}
+    held |= stranded([record for record in new if record not in held], held, plan.there)
+    # A machine keeps its old builds, and need not hear of each at every publish.
+    pruned = set(plan.there.pruned) if source.contents.indexes else set()
+    plan.left_out = {record.path: why for record, why in held.items() if record not in pruned}
+    plan.left_out |= dict.fromkeys(source.unlisted, "it is not in the channel's index")
 
     different = []
-    for record, files in contents.items():
-        if record.path in plan.left_out:
+    for record, files in sorted(source.packages.items()):
+        if record in held:
             continue
         if clashes := [file.path for file in files if there.differs(file)]:
             different += clashes
             if record.path in clashes:  # its bill and wheels would tell of another file
                 continue
-        if record not in there.records:
-            plan.new.append(record)
+        if record not in listed:
+            plan.new.append(record.with_fields({"untested": not_tested.get(record)}))
         plan.files += (file for file in files if file.path not in clashes)
-    if different and not skip_different:
+    if different and not choices.skip_different:
         raise Refused(
             f"{destination.name} has {counted(len(different), 'other file')} under the same name:"
             + "".join(f"\n  {path}" for path in different[:SHOWN]),
             NEVER_CHANGES,
         )
     plan.left_out |= dict.fromkeys(different, "the destination has another file of that name")
+    plan.files = list(dict.fromkeys(plan.files))  # a package's two formats share a bill
     plan.uploads = [file for file in plan.files if there.size(file.path) is None]
+    check_for_secrets({record: paths[record] for record in plan.new}, choices.allow_secrets)
     for file in plan.uploads:
-        check_unchanged(root, file)
+        file.check_unchanged()
     return plan
 
 
-def published_records(destination: Destination, subdir: str, index: bytes | None) -> list[Record]:
-    try:
-        return records_in(subdir, index) if index is not None else []
-    except ValueError as error:
-        raise Failed(
-            f"{destination.name}/{subdir}/repodata.json is damaged: {error}",
-            "Restore it, or delete it and publish again from every channel that went there.",
-        ) from None
+def _removed_there(records: Collection[Record], there: Contents) -> dict[Record, str]:
+    """Another machine may give a withdrawn build another number. It is as faulty as before."""
+    listed = set(there.listed)
+    faulty = {
+        (series_of(record), record.digest or record.build): record
+        for record, removal in there.removals.items()
+        if removal.time or not removal.is_pruned
+    }
+    held = {}
+    for record in records:
+        twin = faulty.get((series_of(record), record.digest or record.build))
+        if removal := there.removals.get(record):
+            held[record] = f"it was {'pruned' if removal.is_pruned else 'withdrawn'} there"
+        elif twin and record not in listed:
+            held[record] = f"it is the same build as {twin.file_name}, which was withdrawn"
+    return held
 
 
 class _Published:
-    def __init__(self, destination: Destination) -> None:
+    def __init__(self, destination: Destination, contents: Contents) -> None:
         self._destination = destination
         self._sizes = cache(destination.sizes)
         self._sums = parse_checksums(destination.read("SHA256SUMS") or b"")
-        self.records: set[Record] = set()
-        self.withdrawn: set[str] = set()
-        for subdir in SUBDIRS:
-            index = destination.read(f"{subdir}/repodata.json")
-            self.records.update(published_records(destination, subdir, index))
-            removed = json.loads(index or "{}").get("removed") or []
-            if not isinstance(removed, list | dict):  # people write this one by hand
-                raise Failed(
-                    f"`removed` in {destination.name}/{subdir}/repodata.json is no list",
-                    'Write it as "removed": ["NAME-VERSION-BUILD.conda"].',
-                )
-            self.withdrawn.update(f"{subdir}/{name}" for name in removed)
-        self._indexed = {record.path: record.sha256 for record in self.records}
+        self._indexed = {record.path: record.sha256 for record in contents.listed}
 
     def size(self, path: str) -> int | None:
         return self._sizes(path.rpartition("/")[0]).get(path)
 
     def differs(self, file: File) -> bool:
         """Reads the file only if nothing lists it, as after a run that was cut short."""
-        size, listed = (
-            self.size(file.path),
-            self._indexed.get(file.path) or self._sums.get(file.path),
-        )
+        size = self.size(file.path)
+        listed = self._indexed.get(file.path) or self._sums.get(file.path)
         if size not in (None, file.size):
             return True
         if size is not None and not listed:

@@ -3,17 +3,17 @@
 import os
 import random
 import time
-import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
+from typing import IO, Any
 
 from aiohttp import ClientError as ConnectionLost
 from botocore import exceptions
 from s3fs import S3FileSystem
 
+from tensorsmith.channel.destination import Change, Destination
 from tensorsmith.errors import Failed, Refused, TensorsmithError
-from tensorsmith.publish.destination import Change, Destination
 from tensorsmith.redaction import redact
 
 CONTENT_TYPES = {
@@ -24,6 +24,8 @@ CONTENT_TYPES = {
 LOST_RACE = ("PreconditionFailed", "ConditionalRequestConflict", "412", "409")
 RACES = 30
 PART_SIZE = 16 << 20
+READ_AHEAD = 1 << 20
+PROBE = ".probe"
 CREDENTIALS = ("AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "AWS_ACCESS_KEY_ID")
 AGAIN = "What was published is intact, and another run goes on from there."
 
@@ -32,14 +34,15 @@ class Bucket(Destination):
     """The endpoint and the credentials are those that AWS's own tools would take."""
 
     def __init__(self, root: str) -> None:
-        files = S3FileSystem(
+        super().__init__(f"s3://{root}")
+        self._root = root
+        self._files = S3FileSystem(
             use_listings_cache=False,
             skip_instance_cache=True,
             max_concurrency=4,
             # s3fs tries five times by itself.
             config_kwargs={"read_timeout": 120, "retries": {"total_max_attempts": 2}},
         )
-        super().__init__(f"s3://{root}", files, root)
 
     @contextmanager
     def session(self) -> Iterator[None]:
@@ -54,14 +57,34 @@ class Bucket(Destination):
             raise self._explained(error) from None
 
     def check_writes(self) -> None:
-        """Some servers accept a condition and ignore it."""
-        path = f".probe-{uuid.uuid4().hex}"
-        if self._write(path, b"", IfMatch=f'"{"0" * 32}"'):
-            self.remove(path)
-            raise Refused(
-                f"the server of {self.name} ignores If-Match, so two publishes could lose packages",
-                "Upgrade it, or publish to a folder and copy that, with the index last.",
-            )
+        """Some servers accept a condition and ignore it.
+
+        The file that it tries must exist, as servers differ on If-Match for one that does not.
+        """
+        self._write(PROBE, b"", IfNoneMatch="*")
+        for header, value in {"If-Match": f'"{"0" * 32}"', "If-None-Match": "*"}.items():
+            if self._write(PROBE, b"", **{header.replace("-", ""): value}):
+                self.remove(PROBE)
+                raise Refused(
+                    f"the server of {self.name} ignores {header}, so two writers could lose "
+                    "packages",
+                    "Upgrade it, or publish to a folder and copy that, with the index last.",
+                )
+
+    def folders(self, folder: str) -> list[str]:
+        return [name for name, entry in self._entries(folder) if entry["type"] == "directory"]
+
+    def sizes(self, folder: str) -> dict[str, int]:
+        files = (item for item in self._entries(folder) if item[1]["type"] != "directory")
+        return {f"{folder}/{name}".lstrip("/"): entry["size"] for name, entry in files}
+
+    def open(self, path: str) -> IO[bytes]:
+        file: IO[bytes] = self._files.open(self._place(path), block_size=READ_AHEAD)
+        return file
+
+    def remove(self, path: str) -> None:
+        with suppress(FileNotFoundError):
+            self._files.rm_file(self._place(path))
 
     def create(self, path: str, file: Path) -> bool:
         for attempt in range(RACES):
@@ -88,7 +111,7 @@ class Bucket(Destination):
                 condition = {"IfNoneMatch": "*"}
             old = self.read(path)
             new = change(old)
-            if new == old or self._write(path, new, **condition):
+            if new is None or new == old or self._write(path, new, **condition):
                 return
             _back_off(attempt)
         raise self._too_busy(path)
@@ -99,6 +122,14 @@ class Bucket(Destination):
             return bytes(self._files.cat_file(self._place(path), max_concurrency=1))
         except FileNotFoundError:
             return None
+
+    def _place(self, path: str) -> str:
+        return f"{self._root}/{path}"
+
+    def _entries(self, folder: str) -> Iterator[tuple[str, Any]]:
+        with suppress(FileNotFoundError):
+            for entry in self._files.ls(self._place(folder), detail=True):
+                yield entry["name"].rstrip("/").rpartition("/")[2], entry
 
     def _write(self, path: str, contents: bytes, **condition: str) -> bool:
         """Says whether the condition held."""
@@ -124,7 +155,7 @@ class Bucket(Destination):
         if isinstance(error, PermissionError):
             return Failed(
                 f"{self.name} refused the credentials ({code}: {said})",
-                f"Check {settings}. They must be able to list, read and write there.",
+                f"Check {settings}. They must be able to list, read, write and delete there.",
             )
         if code == "NoSuchBucket":
             return Failed(
@@ -138,7 +169,7 @@ class Bucket(Destination):
                 f"Check the network and AWS_ENDPOINT_URL. {AGAIN}",
             )
         return Failed(
-            f"cannot publish to {self.name} ({said})",
+            f"cannot use {self.name} ({said})",
             f"Check the server, and the AWS_* variables. {AGAIN}",
         )
 

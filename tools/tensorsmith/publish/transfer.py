@@ -1,49 +1,93 @@
-"""Carries out a plan: the files, then their checksums, then the index, then the page on it."""
+"""Carries out a plan: the files, then the corrections, then the index and its listings."""
 
-import json
-from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterator, Sequence
+from copy import deepcopy
+from functools import partial
 
 from rich.filesize import decimal
 
 from tensorsmith import console
 from tensorsmith.channel.checksums import format_checksums, parse_checksums
-from tensorsmith.channel.folder import DERIVED_INDEXES, SUBDIRS
-from tensorsmith.channel.records import SECTIONS, Record, name_in
-from tensorsmith.channel.superseded import corrected
+from tensorsmith.channel.contents import Contents
+from tensorsmith.channel.destination import Destination
+from tensorsmith.channel.editor import editing
+from tensorsmith.channel.index import Index
+from tensorsmith.channel.patches import Patches
+from tensorsmith.channel.records import SUBDIRS, Record, name_in
+from tensorsmith.channel.unfinished import unfinished
 from tensorsmith.errors import Failed
-from tensorsmith.publish.destination import Destination
-from tensorsmith.publish.page import SIGNATURE, render_page
-from tensorsmith.publish.plan import NEVER_CHANGES, Plan, published_records
+from tensorsmith.publish.bounds import Bounds, narrow
+from tensorsmith.publish.plan import NEVER_CHANGES, Plan
+from tensorsmith.publish.screening import stranded
 
 
-def transfer(plan: Plan, root: Path, destination: Destination) -> None:
+def transfer(
+    plan: Plan, destination: Destination, bounds: Bounds | None = None, is_published: bool = True
+) -> None:
     """Every step can be done again, so a run that has nothing new still ends one cut short."""
-    destination.check_writes()
+    begun = unfinished(destination).intersection(file.path for file in plan.files)
+    paths = {*begun, *(file.path for file in plan.uploads), *(r.path for r in plan.new)}
+    with editing(destination, paths, is_published) as editor:
+        _upload(plan, destination)
+        for subdir in sorted({record.subdir for record in (*plan.new, *(bounds or ()))}):
+            editor.patches(subdir, partial(_correct, plan, bounds or {}, subdir))
+        for subdir, records in _waves(plan.new):
+            editor.index(subdir, partial(_list, plan, destination, records))
+
+
+def preview(plan: Plan, bounds: Bounds) -> Contents:
+    """What the destination will hold if no one else writes to it."""
+    indexes = {}
+    for subdir in {*plan.there.indexes, *(record.subdir for record in plan.new)}:
+        indexes[subdir] = index = deepcopy(plan.there.indexes.get(subdir) or Index(subdir))
+        _correct(plan, bounds, subdir, index.patches)
+        index.add(record for record in plan.new if record.subdir == subdir)
+    return Contents(indexes)
+
+
+def _upload(plan: Plan, destination: Destination) -> None:
     for position, file in enumerate(plan.uploads, start=1):
         console.note(f"[{position}/{len(plan.uploads)}] {file.path} ({decimal(file.size)})")
-        is_ours = destination.create(file.path, root / file.path)
+        is_ours = destination.create(file.path, file.source)
         if not is_ours and destination.sha256(file.path) != file.sha256:
             raise Failed(
                 f"another publish has just put a different {file.path} in {destination.name}",
                 NEVER_CHANGES,
             )
-    sums = {file.path: file.sha256 for file in plan.files}
-    _add_checksums(destination, "", sums)
-    if any(path.startswith("wheels/") for path in sums):
-        _add_checksums(destination, "wheels/", sums)
-    for subdir, records in _waves(plan.new):
-        _add_records(destination, subdir, records)
-    destination.update("index.html", lambda old: _page_of(destination, old))
+    wheels = (file for file in plan.files if file.path.startswith("wheels/"))
+    if sums := {file.path.removeprefix("wheels/"): file.sha256 for file in wheels}:
+        destination.update(
+            "wheels/SHA256SUMS", lambda old: format_checksums(parse_checksums(old or b"") | sums)
+        )
+
+
+def _correct(plan: Plan, bounds: Bounds, subdir: str, patches: Patches) -> None:
+    """A new package brings the corrections that its own channel has for it."""
+    if own := plan.source.contents.indexes.get(subdir):
+        for record in plan.new:
+            if record.subdir == subdir and (fields := own.patches.fields_of(record)):
+                patches.fields.setdefault(record.file_name, fields)
+    for record, specs in bounds.items():
+        if record.subdir == subdir:
+            narrow(record, specs, patches)
+
+
+def _list(plan: Plan, destination: Destination, records: Sequence[Record], index: Index) -> None:
+    if records and index.removals:  # there may be more than when the plan was made
+        there = Contents.of(destination).with_index(index)
+        for record, why in stranded(plan.new, (), there).items():
+            raise Failed(f"{record.path} cannot be listed: {why} just now", "Publish again.")
+    index.add(records)
 
 
 def _waves(records: Sequence[Record]) -> Iterator[tuple[str, list[Record]]]:
     """Each subdir has an index of its own. Between two writes, no package may lack another."""
     waiting = set(records)
+    # Even with nothing to add, as conda needs noarch's index.
+    subdirs = dict.fromkeys([*SUBDIRS, *(record.subdir for record in records)])
     while True:
         count = len(waiting)
-        for subdir in SUBDIRS:  # even with nothing to add, as conda needs noarch's index
+        for subdir in subdirs:
             ready = _ready(subdir, waiting)
             yield subdir, sorted(ready)
             waiting -= ready
@@ -60,43 +104,3 @@ def _ready(subdir: str, waiting: set[Record]) -> set[Record]:
         if not (blocked := {r for r in ready if later.intersection(map(name_in, r.depends))}):
             return ready
         ready -= blocked
-
-
-def _add_checksums(destination: Destination, folder: str, sums: Mapping[str, str]) -> None:
-    own = {path.removeprefix(folder): sums[path] for path in sums if path.startswith(folder)}
-    destination.update(
-        f"{folder}SHA256SUMS", lambda old: format_checksums(parse_checksums(old or b"") | own)
-    )
-
-
-def _add_records(destination: Destination, subdir: str, records: Sequence[Record]) -> None:
-    def merged(old: bytes | None) -> bytes:
-        new = set(records).difference(published_records(destination, subdir, old))
-        if old and not new:
-            return corrected(subdir, old)
-        empty = {"info": {"subdir": subdir}, "repodata_version": 1}
-        index: dict[str, Any] = json.loads(old) if old else empty
-        for suffix, section in SECTIONS.items():
-            listed = index.setdefault(section, {})
-            listed |= {record.file_name: record.fields for record in new if record.suffix == suffix}
-        return corrected(subdir, json.dumps(index, sort_keys=True, separators=(",", ":")).encode())
-
-    destination.update(f"{subdir}/repodata.json", merged)
-    for path in destination.sizes(subdir):
-        if path.rpartition("/")[2] in DERIVED_INDEXES:
-            destination.remove(path)
-
-
-def _page_of(destination: Destination, old: bytes | None) -> bytes:
-    """Reads the index anew, so that the last publish to end shows every other's packages too."""
-    if old and SIGNATURE.encode() not in old:
-        console.note("Kept index.html, which is not ours. Delete it to get the channel's page.")
-        return old
-    records = [
-        record
-        for subdir in SUBDIRS
-        for record in published_records(
-            destination, subdir, destination.read(f"{subdir}/repodata.json")
-        )
-    ]
-    return render_page(records, parse_checksums(destination.read("SHA256SUMS") or b"")).encode()

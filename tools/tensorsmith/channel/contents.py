@@ -1,0 +1,89 @@
+"""Reads a channel's indexes, wherever it is."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+
+from tensorsmith.channel import patches
+from tensorsmith.channel.destination import Destination
+from tensorsmith.channel.index import Index, LaterFormat, Removal
+from tensorsmith.channel.patches import Patches
+from tensorsmith.channel.records import Record
+from tensorsmith.errors import Failed, Refused
+
+
+class DamagedIndex(Failed):
+    """A repodata.json cannot be read."""
+
+
+@dataclass(frozen=True)
+class Contents:
+    """The indexes of every subdir. They must not change once their records have been asked for."""
+
+    indexes: Mapping[str, Index]
+
+    @classmethod
+    def of(cls, destination: Destination) -> "Contents":
+        return cls({subdir: read_index(destination, subdir) for subdir in destination.subdirs()})
+
+    def with_index(self, index: Index) -> "Contents":
+        return Contents({**self.indexes, index.subdir: index})
+
+    @cached_property
+    def listed(self) -> list[Record]:
+        return [record for index in self.indexes.values() for record in index.listed]
+
+    @cached_property
+    def as_read(self) -> list[Record]:
+        """The records as a solver reads them today, which a kill may have left behind `listed`."""
+        return [record for index in self.indexes.values() for record in index.as_read]
+
+    @cached_property
+    def removals(self) -> dict[Record, Removal]:
+        return {r.record: r for index in self.indexes.values() for r in index.removals.values()}
+
+    @property
+    def originals(self) -> list[Record]:
+        """The listed records, before any correction."""
+        return [record for index in self.indexes.values() for record in index.originals.values()]
+
+    @cached_property
+    def withdrawn(self) -> list[Record]:
+        return [record for index in self.indexes.values() for record in index.withdrawn]
+
+    @property
+    def pruned(self) -> list[Record]:
+        return [record for record, removal in self.removals.items() if removal.is_pruned]
+
+
+def read_index(destination: Destination, subdir: str) -> Index:
+    return parse_index(destination, subdir, destination.read(f"{subdir}/repodata.json"))
+
+
+def parse_index(destination: Destination, subdir: str, text: bytes | None) -> Index:
+    instructions = destination.read(f"{subdir}/{patches.FILE_NAME}")
+    with naming_damaged_patches(destination, subdir):
+        parsed = Patches.parse(instructions)
+    path = f"{destination.name}/{subdir}/repodata.json"
+    try:
+        return Index(subdir, text, parsed)
+    except LaterFormat as error:
+        raise Refused(f"cannot read {path}: {error}", "Upgrade tensorsmith.") from None
+    except ValueError as error:
+        raise DamagedIndex(
+            f"{path} is damaged: {error}",
+            "Correct or restore it. Or delete it, and publish again from every channel that went "
+            "there.",
+        ) from None
+
+
+@contextmanager
+def naming_damaged_patches(destination: Destination, subdir: str) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise Failed(
+            f"{destination.name}/{subdir}/{patches.FILE_NAME} is damaged: {error}",
+            "Correct or restore it. Without it, the corrections that it holds would be lost.",
+        ) from None

@@ -1,0 +1,107 @@
+"""A channel's place on a file system. Writers take turns, under a lock."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO
+
+from tensorsmith.channel.destination import Change, Destination
+from tensorsmith.channel.permissions import make_folder, share, shared_lock
+
+
+class Folder(Destination):
+    """Each thread needs one of its own."""
+
+    def __init__(self, root: Path) -> None:
+        super().__init__(str(root))
+        self.root = root
+        self._has_turn = False
+
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        """Keeps other writers out. Each write does this by itself."""
+        if self._has_turn:
+            yield
+            return
+        others = f"another process that writes to {self.name}"
+        with shared_lock(self.root / ".lock", self.root, others):
+            self._has_turn = True
+            try:
+                yield
+            finally:
+                self._has_turn = False
+
+    def folders(self, folder: str) -> list[str]:
+        return [entry.name for entry in self._entries(folder) if entry.is_dir()]
+
+    def sizes(self, folder: str) -> dict[str, int]:
+        sizes = {}
+        for entry in self._entries(folder):
+            with suppress(FileNotFoundError):  # it was pruned just now
+                if entry.is_file():
+                    sizes[f"{folder}/{entry.name}".lstrip("/")] = entry.stat().st_size
+        return sizes
+
+    def read(self, path: str) -> bytes | None:
+        try:
+            return (self.root / path).read_bytes()
+        except FileNotFoundError:
+            return None
+
+    def open(self, path: str) -> IO[bytes]:
+        return (self.root / path).open("rb")
+
+    def create(self, path: str, file: Path) -> bool:
+        with self.turn():
+            if os.path.lexists(self.root / path):
+                return False
+            with self._becoming(path) as partial:
+                shutil.copyfile(file, partial)
+        return True
+
+    def update(self, path: str, change: Change) -> None:
+        with self.turn():
+            old = self.read(path)
+            if (new := change(old)) is not None and new != old:
+                with self._becoming(path) as partial:
+                    partial.write_bytes(new)
+
+    def remove(self, path: str) -> None:
+        with self.turn():
+            (self.root / path).unlink(missing_ok=True)
+            if path.startswith("wheels/"):
+                with suppress(OSError):  # it has other wheels
+                    (self.root / path).parent.rmdir()
+
+    def _entries(self, folder: str) -> list[os.DirEntry[str]]:
+        try:
+            return list(os.scandir(self.root / folder))
+        except FileNotFoundError:
+            return []
+
+    @contextmanager
+    def _becoming(self, path: str) -> Iterator[Path]:
+        # Always one name, so that the next write clears what a kill left.
+        partial, target = self.root / ".publish.partial", self.root / path
+        partial.unlink(missing_ok=True)
+        try:
+            make_folder(target.parent, self.root)
+            partial.touch(0o600)
+            yield partial
+            share(partial, target, self.root)
+            _flush(partial)
+            partial.replace(target)
+            _flush(target.parent)
+        finally:
+            partial.unlink(missing_ok=True)
+
+
+def _flush(path: Path) -> None:
+    """So that a power cut leaves no empty file under a name, and no index ahead of its packages."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,54 @@
+"""Groups records into series: the revisions of one build, each of which replaces the one before."""
+
+import re
+from collections import defaultdict
+from collections.abc import Hashable, Iterable
+
+from tensorsmith.channel.records import OUR_BUILD, Record
+
+# A build number is a multiple of this, for flavor, origin and own inputs, plus the revision.
+REVISIONS = 500
+
+
+def all_series(records: Iterable[Record]) -> list[list[Record]]:
+    """Each with its newest revision last. The two formats of a package stand side by side."""
+    groups = defaultdict(list)
+    for record in records:
+        groups[series_of(record)].append(record)
+    return [
+        _by_age(group) if group[0].digest else sorted(group, key=lambda r: (number_of(r), r))
+        for group in groups.values()
+    ]
+
+
+def series_of(record: Record) -> Hashable:
+    package = record.subdir, record.name, record.version
+    if match := OUR_BUILD.fullmatch(record.build):
+        # `own` is in the string, so the half of the rank's numbers that it takes need not count.
+        return *package, match["start"], number_of(record) // (2 * REVISIONS)
+    return *package, re.sub(r"(^|_)\d+$", "", record.build)
+
+
+def number_of(record: Record) -> int:
+    """The build number in its name, which no correction of the index changes."""
+    ending = re.search(r"(?:^|_)(\d{1,18})$", record.build)
+    return int(ending[1]) if ending else record.build_number
+
+
+def _by_age(group: list[Record]) -> list[Record]:
+    """Each machine counts revisions by itself, so only the time tells which build is the later."""
+    times, latest = {}, 0
+    for record in sorted(group, key=number_of):
+        times[record] = record.timestamp or latest
+        latest = max(latest, record.timestamp)
+    ordered: list[Record] = []
+    last_of: dict[str | None, Record] = {}
+    highest = -1
+    for record in sorted(group, key=lambda r: (times[r], number_of(r), r)):
+        # A checkout that is out of date builds an old recipe again. A revert has a higher number.
+        if record.digest in last_of and number_of(record) <= highest:
+            ordered.insert(ordered.index(last_of[record.digest]) + 1, record)
+        else:
+            ordered.append(record)
+        last_of[record.digest], highest = record, max(highest, number_of(record))
+    return ordered

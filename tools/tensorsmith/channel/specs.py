@@ -1,0 +1,62 @@
+"""Matches records against conda's specs, and against what people type to name a package."""
+
+from collections.abc import Collection, Iterable, Sequence
+from fnmatch import fnmatchcase
+from functools import cache
+
+from rattler import BuildString, MatchSpec, PackageRecord
+
+from tensorsmith.channel.records import Record, name_in
+from tensorsmith.errors import Refused
+
+NAMES_SHOWN = 30
+
+
+def meeting(spec: str, records: Iterable[Record]) -> list[Record]:
+    """A spec or a record that conda could not read meets nothing."""
+    name = name_in(spec).lower()
+    return [record for record in records if record.name == name and _meets(record, spec)]
+
+
+def select(words: Sequence[str], records: Collection[Record], place: str) -> list[Record]:
+    """Each word is a spec, or a glob of name-version-build. Both formats of a package come."""
+    chosen = set()
+    for word in words:
+        found = meeting(word, records) or [record for record in records if is_named(record, word)]
+        if not found:
+            names = sorted({record.name for record in records})
+            held = ", ".join(names[:NAMES_SHOWN]) + (", and more" if names[NAMES_SHOWN:] else "")
+            raise Refused(
+                f"no {place} matches {word!r}",
+                "Give a spec such as zentf=5.2.0, a file's name, or a glob of name-version-build."
+                + (f"\nThere are: {held}" if names else ""),
+            )
+        chosen |= {(record.subdir, record.stem) for record in found}
+    return sorted(record for record in records if (record.subdir, record.stem) in chosen)
+
+
+def is_named(record: Record, pattern: str) -> bool:
+    names = record.name, record.stem, record.file_name, record.path
+    return any(fnmatchcase(name.lower(), pattern.strip().lower()) for name in names)
+
+
+def check_spec(spec: str) -> None:
+    """Raises ValueError unless it is a requirement that every conda reads."""
+    try:
+        is_plain = "[" not in spec and _parsed(spec).name.normalized == name_in(spec)
+    except Exception:  # rattler raises no narrower class here
+        is_plain = False
+    if not is_plain:
+        raise ValueError(f"{spec!r} is no requirement, such as 'numpy >=1.26,<2'")
+
+
+_parsed = cache(MatchSpec)
+
+
+def _meets(record: Record, spec: str) -> bool:
+    try:
+        build = BuildString(record.build)
+        fields = record.name, record.version, build, record.build_number, record.subdir
+        return _parsed(spec).matches(PackageRecord(*fields))
+    except Exception:  # rattler raises no narrower class here
+        return False

@@ -1,0 +1,34 @@
+"""The list of files that a command is writing or deleting, which a kill leaves behind.
+
+It tells `audit` and `build` that such a file, though the index does not agree with it, is no fault.
+"""
+
+from collections.abc import Collection
+
+from tensorsmith.channel.destination import Destination
+
+PATH = ".unfinished"
+# Stands for all the files that follow from the index.
+LISTINGS = "listings"
+
+
+def unfinished(destination: Destination) -> set[str]:
+    return _parse(destination.read(PATH))
+
+
+def begin(destination: Destination, paths: Collection[str]) -> None:
+    if paths:
+        destination.update(PATH, lambda old: _format(_parse(old).union(paths)))
+
+
+def finish(destination: Destination, paths: Collection[str]) -> None:
+    """The file stays, as a bucket cannot delete it on the condition that it is empty."""
+    destination.update(PATH, lambda old: old and _format(_parse(old).difference(paths)))
+
+
+def _parse(text: bytes | None) -> set[str]:
+    return set((text or b"").decode(errors="replace").splitlines())
+
+
+def _format(paths: set[str]) -> bytes:
+    return "".join(f"{path}\n" for path in sorted(paths)).encode()

@@ -1,0 +1,98 @@
+"""Deletes the builds that later revisions have replaced."""
+
+from collections.abc import Collection, Iterator
+
+from tensorsmith.channel.contents import Contents
+from tensorsmith.channel.destination import Destination
+from tensorsmith.channel.editor import editing
+from tensorsmith.channel.index import Index
+from tensorsmith.channel.installable import Solver, solver_for
+from tensorsmith.channel.records import Record
+from tensorsmith.channel.series import all_series
+from tensorsmith.channel.specs import meeting
+
+
+def prune(destination: Destination, keep: int, dry_run: bool) -> dict[str, int]:
+    """Returns the size of each file that it deletes, by path."""
+    contents = Contents.of(destination)
+    planned = superseded(contents, keep)
+    files = _files_of(destination, [*planned, *contents.pruned], contents)
+    if dry_run:
+        return files
+
+    def drop(index: Index) -> None:
+        if own := [record for record in planned if record.subdir == index.subdir]:
+            # What was published or withdrawn meanwhile may need some of them.
+            now = Contents.of(destination).with_index(index)
+            is_same = _state(now) == _state(contents)
+            for record in set(own).intersection(planned if is_same else superseded(now, keep)):
+                index.prune(record)
+
+    with editing(destination, files) as editor:
+        for subdir in contents.indexes:
+            editor.index(subdir, drop)
+        editor.update_listings()  # nothing may name a file that is gone
+        contents = Contents.of(destination)
+        files = _files_of(destination, contents.pruned, contents)
+        for path in files:
+            destination.remove(path)
+    return files
+
+
+def superseded(contents: Contents, keep: int) -> set[Record]:
+    """All but the last `keep` revisions that install, those after them, and what those need."""
+    present = {*contents.listed, *contents.withdrawn}
+    series = [
+        [record for record in revisions if record in present]
+        for revisions in all_series([*contents.listed, *contents.removals])
+    ]
+    with solver_for(contents.listed, contents.removals) as solver:
+        kept = {r for revisions in series for r in _newest(revisions, keep, contents, solver)}
+        listed = kept.difference(contents.removals)
+        needed = {needed for record in listed for needed in solver.solution(record) or ()} - kept
+    # The rest of such a build stays too: the solver may choose among its parts by the machine.
+    digests = {record.digest for record in needed if record.digest}
+    kept |= needed | {record for record in contents.listed if record.digest in digests}
+    return present - _with_needs(kept, [record for revisions in series for record in revisions])
+
+
+def _newest(
+    revisions: list[Record], keep: int, contents: Contents, solver: Solver
+) -> Iterator[Record]:
+    counted: set[str] = set()
+    for record in reversed(revisions):
+        if len(counted) == keep and record.stem not in counted:
+            return
+        if record not in contents.removals and solver.installs(record):
+            counted.add(record.stem)
+        yield record
+
+
+def _with_needs(kept: set[Record], oldest_first: list[Record]) -> set[Record]:
+    """For those that do not install today, and may again once a withdrawal is undone."""
+    queue, kept = sorted(kept), set(kept)
+    for record in queue:
+        beside = (record.subdir, "linux-64" if record.subdir == "noarch" else "noarch")
+        for spec in record.depends:
+            fitting = [r for r in meeting(spec, oldest_first) if r.subdir in beside]
+            if fitting and kept.isdisjoint(fitting):
+                kept.add(fitting[-1])
+                queue.append(fitting[-1])
+    return kept
+
+
+def _state(contents: Contents) -> object:
+    return {record: record.fields for record in contents.listed}, contents.withdrawn
+
+
+def _files_of(
+    destination: Destination, records: Collection[Record], contents: Contents
+) -> dict[str, int]:
+    staying = {r.stem for r in {*contents.listed, *contents.withdrawn}.difference(records)}
+    stems = {record.stem for record in records} - staying
+    paths = {r.path for r in records} | {r.bom_path for r in records if r.stem in stems}
+    there = (destination.sizes(subdir) for subdir in sorted({record.subdir for record in records}))
+    files = {path: size for sizes in there for path, size in sizes.items() if path in paths}
+    for stem in stems.intersection(destination.folders("wheels")):
+        files |= destination.sizes(f"wheels/{stem}")
+    return dict(sorted(files.items()))

@@ -1,0 +1,99 @@
+"""What there is to publish: each package, with the files that go with it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from tensorsmith.channel.checksums import wheel_checksums
+from tensorsmith.channel.contents import Contents, DamagedIndex
+from tensorsmith.channel.local import Folder
+from tensorsmith.channel.package_file import is_package, record_of
+from tensorsmith.channel.records import ANY_SUBDIR, SUBDIRS, Record
+from tensorsmith.errors import Refused
+from tensorsmith.inputs.files import at_home, sha256_of
+
+REPAIR = "`tensorsmith audit` says more, and `tensorsmith build` repairs the index."
+FILE_NAME = re.compile(r"\w[\w.-]*-[\w.+!]+-[\w.+]+", re.ASCII)
+
+
+@dataclass(frozen=True)
+class File:
+    path: str  # at the destination
+    size: int
+    sha256: str
+    source: Path
+
+    def check_unchanged(self) -> None:
+        if sha256_of(self.source) != self.sha256:
+            raise Refused(f"{self.source} is not the file that the channel lists", REPAIR)
+
+
+@dataclass(frozen=True)
+class Source:
+    packages: dict[Record, list[File]]  # each package's own file comes first
+    contents: Contents = field(default_factory=lambda: Contents({}))
+    unlisted: Sequence[str] = ()
+
+
+def read_channel(root: Path) -> Source:
+    """A build may be adding to the channel meanwhile."""
+    folder = Folder(root)
+    present = {
+        subdir: list(filter(is_package, folder.sizes(subdir))) for subdir in folder.subdirs()
+    }
+    for subdir, paths in present.items():
+        if (paths or subdir in SUBDIRS) and not (root / subdir / "repodata.json").exists():
+            raise Refused(f"{root / subdir / 'repodata.json'} is missing", REPAIR)
+    try:
+        contents = Contents.of(folder)
+    except DamagedIndex as error:
+        raise Refused(error.cause, REPAIR) from None
+    wheels: dict[str, dict[str, str]] = {}
+    for name, sha256 in wheel_checksums(root).items():
+        stem, _, wheel = name.partition("/")
+        if "/" not in wheel:
+            wheels.setdefault(stem, {})[f"wheels/{name}"] = sha256
+    records = contents.originals
+    known = {record.path for record in (*records, *contents.removals)}
+    return Source(
+        {record: list(_files_of(record, root, wheels.get(record.stem, {}))) for record in records},
+        contents,
+        [path for paths in present.values() for path in paths if path not in known],
+    )
+
+
+def read_files(paths: Sequence[Path]) -> Source:
+    """Each goes by the name and the platform that it holds, whatever its file is called."""
+    packages: dict[Record, list[File]] = {}
+    for path in map(at_home, paths):
+        record = _record_in(path)
+        file = File(record.path, record.fields["size"], str(record.sha256), path)
+        if packages.setdefault(record, [file])[0].sha256 != file.sha256:
+            raise Refused(f"two of the files are different builds of {record.path}", "Give one.")
+    return Source(packages)
+
+
+def _record_in(path: Path) -> Record:
+    remedy = "Give a whole .conda or .tar.bz2 file, as conda-build makes it."
+    if not path.is_file() or not is_package(path.name):
+        raise Refused(f"{path} is no {'conda package' if path.is_file() else 'file'}", remedy)
+    try:
+        found = record_of(path)
+    except ValueError as error:
+        raise Refused(f"{path} is damaged: {error}", remedy) from None
+    subdir = str(found.fields.get("subdir") or ("noarch" if found.fields.get("noarch") else ""))
+    name = f"{found.name}-{found.version}-{found.build}{found.suffix}"
+    if not ANY_SUBDIR.fullmatch(subdir) or not FILE_NAME.fullmatch(name):
+        raise Refused(f"{path} has a platform or a name that conda cannot take: {name!r}", remedy)
+    return Record(subdir, name, found.fields)
+
+
+def _files_of(record: Record, root: Path, wheels: dict[str, str]) -> Iterator[File]:
+    sums = {record.path: record.sha256 or ""}
+    if (bom := root / record.bom_path).is_file():
+        sums[record.bom_path] = sha256_of(bom)
+    for path, sha256 in (sums | wheels).items():
+        if not (root / path).is_file():
+            raise Refused(f"{root / path} is listed in the channel, and is missing", REPAIR)
+        yield File(path, (root / path).stat().st_size, sha256, root / path)
