@@ -86,3 +86,4 @@ recipes:
   tensorflow-io:
   tfcompile:
   jaxlib:
+  tensorsmith: # this tool's doctor, explain and tune, for those who install from the channel

@@ -68,6 +68,15 @@ class Project:
         return self.root / "recipes" / name
 
 
+def shipped_root() -> Path:
+    """The collection that this tool came with, to read. Its conda package has only TOOL_PARTS."""
+    return CHECKOUT if _is_project(CHECKOUT) else BUNDLE
+
+
+def shipped_matrix() -> Matrix:
+    return load_matrix(shipped_root() / "matrix.yaml")
+
+
 def _is_project(root: Path) -> bool:
     return (root / "matrix.yaml").exists() and (root / "recipes").is_dir()
 
