@@ -46,6 +46,24 @@ def test_the_check_that_build_runs(lab, library, tmp_path):
     assert not (package_cache() / "zlib-1.0-0").exists()
 
 
+def test_the_check_that_build_runs_fetches_a_large_dependency_only_if_it_must(
+    lab, forge, library, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("TENSORSMITH_CACHE", str(tmp_path / "cache"))
+    small, large = library("libsmall.so"), library("liblarge.so")
+    make_package(forge, "small", {"lib/libsmall.so": small})
+    make_package(forge, "large", {"lib/liblarge.so": large, "data": bytes(11 << 20)})
+
+    def fetched_for(files):
+        file = make_package(lab, "a", files, depends=["small", "large"])
+        check_libraries(Package("a", "1.0", "0"), file, [lab], tmp_path / "x")
+        return {folder.parent.name for folder in package_cache().glob("*/info")}
+
+    assert fetched_for({"a.py": ""}) == set()
+    assert fetched_for({"lib/a.so": library("a.so", needs=[small])}) == {"small-1.0-0"}
+    assert "large-1.0-0" in fetched_for({"lib/a.so": library("a.so", needs=[large])})
+
+
 def test_a_symbol_or_a_version_that_is_gone(lab, library, faults):
     newer = library("libbase.so", "old new", version="BASE_2")
     make_package(lab, "base", {"lib/libbase.so": library("libbase.so", "old", version="BASE_1")})

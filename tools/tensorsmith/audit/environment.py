@@ -98,9 +98,15 @@ class Store:
     def close(self) -> None:
         self.keep_only([])
 
-    def environment(self, solution: Sequence[RepoDataRecord]) -> Environment:
-        packages = self._from_cache([r for r in solution if not self.local_file(r)])
-        for record in solution:
+    def environment(
+        self, solution: Sequence[RepoDataRecord], part: Sequence[RepoDataRecord] | None = None
+    ) -> Environment:
+        """The whole solution, or only a part of it."""
+        records = solution if part is None else part
+        remote = [record for record in records if not self.local_file(record)]
+        self._fetch(remote, solution)
+        packages = {record.name.normalized: self._from_cache(record) for record in remote}
+        for record in records:
             if file := self.local_file(record):
                 try:
                     packages[record.name.normalized] = self.unpack(file)
@@ -108,13 +114,25 @@ class Store:
                     raise Damaged(f"{file.name} is damaged: {error}") from None
         return Environment(packages)
 
-    def _from_cache(self, records: list[RepoDataRecord]) -> dict[str, Unpacked]:
-        cache = conda_forge.package_cache()
-        stems = {r.name.normalized: f"{r.name.source}-{r.version}-{r.build}" for r in records}
-        if not all((cache / stem / "info/index.json").exists() for stem in stems.values()):
-            # rattler fills its cache only on the way to a prefix. It runs no link scripts.
+    def _fetch(self, records: Sequence[RepoDataRecord], solution: Sequence[RepoDataRecord]) -> None:
+        """rattler fills its cache only on the way to a prefix. It runs no link scripts."""
+        missing = [record for record in records if not is_cached(record)]
+        if any(record.noarch.python for record in missing):  # it does not link those without one
+            missing += (r for r in solution if r.name.normalized == "python" and r not in missing)
+        if missing:
             with TemporaryDirectory(dir=self._folder) as prefix:
-                conda_forge.install(records, Path(prefix))
-        for stem in set(stems.values()) - set(self._cached):
-            self._cached[stem] = Unpacked(stem, members_of_folder(cache / stem))
-        return {name: self._cached[stem] for name, stem in stems.items()}
+                conda_forge.install(missing, Path(prefix))
+
+    def _from_cache(self, record: RepoDataRecord) -> Unpacked:
+        folder = _cached_folder(record)
+        if folder.name not in self._cached:
+            self._cached[folder.name] = Unpacked(folder.name, members_of_folder(folder))
+        return self._cached[folder.name]
+
+
+def is_cached(record: RepoDataRecord) -> bool:
+    return (_cached_folder(record) / "info/index.json").exists()
+
+
+def _cached_folder(record: RepoDataRecord) -> Path:
+    return conda_forge.package_cache() / f"{record.name.source}-{record.version}-{record.build}"

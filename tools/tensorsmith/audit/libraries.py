@@ -3,18 +3,22 @@
 conda-build's check of this takes minutes on TensorFlow.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
+from posixpath import basename
 
-from tensorsmith.audit.environment import Store
+from rattler import RepoDataRecord
+
+from tensorsmith.audit.environment import Environment, Store, is_cached
 from tensorsmith.audit.findings import REMEDIES, Damaged, Finding
 from tensorsmith.audit.linking import Linking
-from tensorsmith.audit.package import Listing
+from tensorsmith.audit.package import Listing, Unpacked
 from tensorsmith.errors import Failed
 from tensorsmith.recipes.outputs import Package
 from tensorsmith.toolchain import conda_forge
 
 PROBLEMS_SHOWN = 10
+SMALL = 10 << 20  # the C++ runtime is under this
 
 
 def check_libraries(
@@ -30,9 +34,20 @@ def check_libraries(
         listing = Listing.read(file)
         if not listing.sizes:
             return
-        environment = store.environment(conda_forge.solve([package.spec], channels, machine))
-        linking = Linking(environment.packages[package.name], environment, listing.placeholders)
-        problems, stacks = list(linking.libraries()), list(linking.stacks())
+        solution = conda_forge.solve([package.spec], channels, machine)
+        unpacked = store.unpack(file)
+        own = Linking(unpacked, Environment({package.name: unpacked}), listing.placeholders)
+        problems, stacks = list(own.libraries()), list(own.stacks())
+        # What a part of the solution gives, the whole gives too, and that may be gigabytes.
+        if problems:
+            likely = [
+                record
+                for record in solution
+                if record.name.normalized == package.name or _is_likely(record, own.needed, store)
+            ]
+            problems = _problems(unpacked, store.environment(solution, likely), listing)
+        if problems:
+            problems = _problems(unpacked, store.environment(solution), listing)
     except Damaged as error:
         raise Failed(f"cannot check {package}: {error}", REMEDIES["index"]) from None
     finally:
@@ -44,6 +59,17 @@ def check_libraries(
         )
     if stacks:
         raise _failure(f"{package.name} holds libraries that a newer glibc cannot load", stacks)
+
+
+def _is_likely(record: RepoDataRecord, needed: Collection[str], store: Store) -> bool:
+    """Whether it has one of the needed libraries, or else costs little to look at."""
+    if file := store.local_file(record):
+        return any(basename(path) in needed for path in Listing.read(file).sizes)
+    return not record.noarch.python and (is_cached(record) or (record.size or 0) < SMALL)
+
+
+def _problems(package: Unpacked, environment: Environment, listing: Listing) -> list[Finding]:
+    return list(Linking(package, environment, listing.placeholders).libraries())
 
 
 def _failure(cause: str, problems: Sequence[Finding]) -> Failed:

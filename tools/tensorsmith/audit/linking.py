@@ -41,6 +41,12 @@ class Linking:
             except Damaged as error:
                 self._damaged.append(self._finding("library", path, f"is damaged: {error}"))
 
+    @cached_property
+    def needed(self) -> set[str]:
+        """The file names of the libraries that its binaries ask for."""
+        binaries = self._binaries.values()
+        return {posixpath.basename(name) for binary in binaries for name in binary.needed}
+
     def libraries(self) -> Iterator[Finding]:
         yield from self._damaged
         for path, binary in self._binaries.items():
@@ -166,7 +172,8 @@ class Linking:
         return None
 
     def _is_system(self, name: str) -> bool:
-        return any(fnmatch(f"$RPATH/{name}", pattern) for pattern in self._system_patterns)
+        spellings = (f"$RPATH/{name}", name)  # conda-build's, and rattler-build's
+        return any(fnmatch(s, pattern) for s in spellings for pattern in self._system_patterns)
 
     def _finding(self, check: Check, path: str, detail: str) -> Finding:
         return Finding(self._package.stem, check, path, detail)

@@ -89,27 +89,39 @@ class Unpacked:
     def claims(self) -> set[str]:
         return _claims([*self.files, *self.links, *_scripts(self.info("link.json"))])
 
-    @property
+    @cached_property
     def system_libraries(self) -> list[str]:
-        """The patterns in the recipe's `missing_dso_whitelist`, conda-build's key for this."""
-        return self._build_list("missing_dso_whitelist")
+        """The patterns that its recipe lists, under conda-build's key or rattler-build's."""
+        allowed = ("recipe", "build", "dynamic_linking", "missing_dso_allowlist")
+        return [
+            *_list_at(self._recipe, "build", "missing_dso_whitelist"),
+            *_list_at(self._yaml("recipe/rendered_recipe.yaml", b"missing_dso"), *allowed),
+        ]
 
     @property
     def system_folder(self) -> str | None:
         """The one folder outside the environment that a ROCm build looks in."""
-        settings = dict(entry.partition("=")[::2] for entry in self._build_list("script_env"))
+        entries = _list_at(self._recipe, "build", "script_env")
+        settings = dict(entry.partition("=")[::2] for entry in entries)
         return f"{unquote(settings['ROCM_ROOT'])}/lib" if settings.get("ROCM_ROOT") else None
-
-    def _build_list(self, key: str) -> list[str]:
-        build = self._recipe.get("build") if isinstance(self._recipe, dict) else None
-        return list(map(str, build.get(key) or ())) if isinstance(build, dict) else []
 
     @cached_property
     def _recipe(self) -> object:
+        return self._yaml("recipe/meta.yaml", b"")
+
+    def _yaml(self, name: str, wanted: bytes) -> object:
+        """Parsing is slow, so a file that lacks the wanted text is passed over."""
+        text = self.info(name)
         try:
-            return YAML(typ="base").load(self.info("recipe/meta.yaml") or b"")
+            return YAML(typ="base").load(text) if text and wanted in text else None
         except YAMLError:
             return None
+
+
+def _list_at(document: object, *keys: str) -> list[str]:
+    for key in keys:
+        document = document.get(key) if isinstance(document, dict) else None
+    return list(map(str, document)) if isinstance(document, list) else []
 
 
 def _scripts(link_json: bytes | None) -> list[str]:
