@@ -1,14 +1,18 @@
 """The audit of real packages."""
 
+import asyncio
 import json
 import sys
 import zipfile
 
 import pytest
+from rattler import Client
+from rattler.package_streaming import download_to_path
 
 from audit_support import SITE
-from package_support import make_package
+from package_support import make_channel, make_package
 from support import run, tensorsmith
+from tensorsmith.toolchain import conda_forge
 
 
 def test_our_own_channel_passes(channel):
@@ -16,6 +20,20 @@ def test_our_own_channel_passes(channel):
     report = json.loads(tensorsmith("audit", channel, "--json", *only).stdout)
     assert report["findings"] == []
     assert len(report["packages"]) >= 9
+
+
+def test_a_whole_environment_of_conda_forges_own_files_passes(tmp_path):
+    """With the records of its index, which it has corrected since the files were made."""
+    lab = make_channel(tmp_path / "lab")
+    for record in conda_forge.solve(["python 3.11.*", "markupsafe", "six"]):
+        asyncio.run(download_to_path(Client(), record.url, lab / record.subdir / record.file_name))
+        index = json.loads((lab / record.subdir / "repodata.json").read_text())
+        section = "packages.conda" if record.file_name.endswith(".conda") else "packages"
+        index[section][record.file_name] = json.loads(record.to_json())
+        (lab / record.subdir / "repodata.json").write_text(json.dumps(index))
+    report = json.loads(tensorsmith("audit", lab, "--json").stdout)
+    assert report["findings"] == []
+    assert len(report["packages"]) >= 20
 
 
 @pytest.mark.slow

@@ -16,15 +16,14 @@ import rattler
 from rattler import ChannelPriority, PackageName, RepoDataRecord
 
 from tensorsmith import console
-from tensorsmith.channel.records import SECTIONS, Record, name_in
-from tensorsmith.recipes.pins import REVISIONS
+from tensorsmith.channel.records import SECTIONS, SUBDIRS, Record, name_in
+from tensorsmith.channel.series import all_series
 from tensorsmith.toolchain import conda_forge
 from tensorsmith.toolchain.conda_forge import ANY_MACHINE, NO_DRIVER, Unsolvable
 
-SUBDIRS = tuple(map(str, conda_forge.SUBDIRS))
 OTHER_SYSTEMS = ("__osx", "__win")
 # At the end of a build string, or of a spec that names one.
-NUMBER = re.compile(r"(?:h[0-9a-f]+_)?(\d+)$")
+NUMBER = re.compile(r"(\d{1,18})$")
 
 
 @dataclass(frozen=True)
@@ -72,18 +71,31 @@ class Solver:
             return self._solve([one, other], older, ANY_MACHINE, priority)
         return None
 
+    def plainly_installs(self, record: Record, removed: set[str]) -> bool:
+        """With the usual candidates, and with none of the removed names from conda-forge."""
+        _, lacking = self._candidates([record], ())
+        if not lacking & removed:
+            with suppress(Unsolvable):
+                self._alone[record] = self._on_any_machine(record, (), ChannelPriority.Strict)
+                return True
+        return False
+
     def _first_solution(self, record: Record) -> Solution:
         for older in ((), self._solvable):
-            for machine in (NO_DRIVER, ANY_MACHINE):  # a CPU build's dependencies are far smaller
-                with suppress(Unsolvable):
-                    return self._solve([record], older, machine, ChannelPriority.Strict)
+            with suppress(Unsolvable):
+                return self._on_any_machine(record, older, ChannelPriority.Strict)
         # conda's default, under which the channel does not hide conda-forge's other versions.
-        try:
-            solution = self._solve([record], self._solvable, NO_DRIVER, ChannelPriority.Flexible)
-        except Unsolvable:
-            solution = self._solve([record], self._solvable, ANY_MACHINE, ChannelPriority.Flexible)
+        solution = self._on_any_machine(record, self._solvable, ChannelPriority.Flexible)
         console.note(f"{record.stem} installs, but not with --strict-channel-priority")
         return solution
+
+    def _on_any_machine(
+        self, record: Record, older: Collection[Record], priority: ChannelPriority
+    ) -> Solution:
+        try:  # a CPU build's dependencies are far smaller
+            return self._solve([record], older, NO_DRIVER, priority)
+        except Unsolvable:
+            return self._solve([record], older, ANY_MACHINE, priority)
 
     def _solve(
         self,
@@ -92,9 +104,9 @@ class Solver:
         machine: Mapping[str, tuple[str, str]],
         priority: ChannelPriority,
     ) -> Solution:
-        candidates, is_complete = self._candidates(wanted, older)
+        candidates, lacking = self._candidates(wanted, older)
         sources: list[str | rattler.RepoDataSource] = [_Source(candidates, self._solvable)]
-        if not is_complete or priority is not ChannelPriority.Strict:
+        if lacking or priority is not ChannelPriority.Strict:
             sources.append(conda_forge.location())
         specs, pinned = [r.spec for r in wanted], [self._solvable[r] for r in wanted]
         packages = conda_forge.solve_from(sources, specs, machine, self._gateway, priority, pinned)
@@ -103,27 +115,27 @@ class Solver:
 
     def _candidates(
         self, wanted: Sequence[Record], older: Collection[Record]
-    ) -> tuple[dict[str, set[Record]], bool]:
-        """By name; and whether the channel has every name that the wanted ones lead to."""
+    ) -> tuple[dict[str, set[Record]], set[str]]:
+        """By name; and the names that the wanted ones lead to, which the channel lacks."""
         fixed = _by_name(wanted)
         candidates = self._newest_by_name | {
             name: self._newest_by_name[name] | more for name, more in _by_name(older).items()
         }
         numbers = {_number(record.build) for record in wanted}
-        is_complete, queue, seen = True, list(wanted), set(wanted)
+        lacking, queue, seen = set(), list(wanted), set(wanted)
         for record in queue:
             for spec in record.depends:
                 if (name := name_in(spec)) in fixed or name.startswith("__"):
                     continue
                 if name not in candidates:
-                    is_complete = False
+                    lacking.add(name)
                     continue
                 # The parts of one build admit only each other, and end in the same number.
                 for number in {*numbers, _number(record.build), _number(spec)}:
                     candidates[name] = candidates[name].union(self._by_number[name, number])
                 queue += candidates[name] - seen
                 seen |= candidates[name]
-        return candidates | fixed, is_complete
+        return candidates | fixed, lacking
 
 
 @dataclass(frozen=True)
@@ -159,17 +171,9 @@ def _solvable(root: Path, records: Sequence[Record]) -> Iterator[tuple[Record, R
             yield named[solvable.file_name], solvable
 
 
-def _newest(records: Collection[Record]) -> set[Record]:
+def _newest(records: Iterable[Record]) -> set[Record]:
     """The last revision of each build, in each format."""
-
-    def series(record: Record) -> tuple[str, str, str, int]:
-        rank = _number(record.build) // REVISIONS
-        return record.name, record.version, NUMBER.sub("", record.build), rank
-
-    last: dict[tuple[str, str, str, int], int] = {}
-    for record in records:
-        last[series(record)] = max(last.get(series(record), 0), _number(record.build))
-    return {record for record in records if _number(record.build) == last[series(record)]}
+    return {r for series in all_series(records) for r in series if r.stem == series[-1].stem}
 
 
 def _number(text: str) -> int:
