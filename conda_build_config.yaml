@@ -1,5 +1,8 @@
-# Written from matrix.yaml by `tensorsmith rerender`. Do not edit.
-# Every axis. The file of this name in each recipe narrows it to one build.
+# Written by `tensorsmith rerender`. Do not edit.
+
+# Every axis. A recipe that has releases narrows them to its default build.
+target_platform:
+  - linux-64
 tf:
   - 2.14.0
   - 2.16.2
@@ -24,3 +27,29 @@ python:
 origin:
   - wheel
   - source
+
+# The pins of the default line. `tensorsmith build` gives each line its own.
+c_compiler:
+  - clang
+c_compiler_version:
+  - '18'
+cxx_compiler:
+  - clangxx
+cxx_compiler_version:
+  - '18'
+c_stdlib:
+  - sysroot
+c_stdlib_version:
+  - '2.17'
+cuda_compiler:
+  - cuda-nvcc
+cuda_compiler_version:
+  - None
+python_min:
+  - '3.11'
+tensorflow:
+  - 2.20.0
+libtensorflow:
+  - 2.20.0
+libtensorflow_cc:
+  - 2.20.0

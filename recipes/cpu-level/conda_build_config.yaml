@@ -1,9 +1,10 @@
-# Written from matrix.yaml by `tensorsmith rerender`. Do not edit.
+# Written by `tensorsmith rerender`. Do not edit.
+
 # The default build. Choose another with --variants.
 origin:
   - wheel
-revision:
-  - '0'
+
+# One package is made for each.
 cpu_name:
   - x86_64_v3
   - x86_64_v4
@@ -28,3 +29,7 @@ cpu_name:
   - zen6
   - pixi_v3
   - pixi_v4
+
+# Optional. A later revision than the row's, to replace an earlier build.
+revision:
+  - ''

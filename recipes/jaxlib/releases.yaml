@@ -6,7 +6,6 @@ origins:
   source: [rocm]
 default: false
 packages: [jaxlib-rocm]
-install: jaxlib-rocm
 
 # It has no TensorFlow line. A build takes the last release that has its Python.
 releases:

@@ -1,4 +1,5 @@
-# Written from matrix.yaml by `tensorsmith rerender`. Do not edit.
+# Written by `tensorsmith rerender`. Do not edit.
+
 # The default build. Choose another with --variants.
 tf:
   - 2.16.2
@@ -6,5 +7,23 @@ python:
   - '3.11'
 origin:
   - wheel
+
+# Optional. A later revision than the row's, to replace an earlier build.
 revision:
-  - '0'
+  - ''
+
+# Optional. The absolute path of a source tree of your own.
+source_dir:
+  - ''
+
+# Optional. The absolute paths of patches of your own, joined by colons.
+patch_files:
+  - ''
+
+# Optional. Of your own input. Its first 10 characters take the digest's place.
+checksum:
+  - ''
+
+# Optional. The same for your own patches.
+patch_checksum:
+  - ''

@@ -1,6 +1,21 @@
-# Written from matrix.yaml by `tensorsmith rerender`. Do not edit.
+# Written by `tensorsmith rerender`. Do not edit.
+
 # The default build. Choose another with --variants.
 origin:
   - wheel
+
+# Optional. A later revision than the row's, to replace an earlier build.
 revision:
-  - '0'
+  - ''
+
+# Optional. The absolute path of NVIDIA's archive.
+archive_file:
+  - ''
+
+# Optional. The version of TensorRT, if not the usual one.
+tensorrt_version:
+  - ''
+
+# Optional. Of your own input. Its first 10 characters take the digest's place.
+checksum:
+  - ''

@@ -1,6 +1,17 @@
-# Written from matrix.yaml by `tensorsmith rerender`. Do not edit.
+# Written by `tensorsmith rerender`. Do not edit.
+
 # The default build. Choose another with --variants.
 origin:
   - wheel
+
+# Optional. A later revision than the row's, to replace an earlier build.
 revision:
-  - '0'
+  - ''
+
+# Optional. The absolute path of a source tree of your own.
+source_dir:
+  - ''
+
+# Optional. Of your own input. Its first 10 characters take the digest's place.
+checksum:
+  - ''

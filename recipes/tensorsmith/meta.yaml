@@ -1,32 +1,36 @@
-{% import "shared/this.j2" as this %}
-{% from "version.j2" import version_in %}
+{#- The variant keys in conda_build_config.yaml choose one build, and `this` is its row in builds.json.
+    conda-build's first pass has no variant yet, and reads the default row. #}
+{% set builds = load_file_data("builds.json", from_recipe_dir=True) %}
+{% set key = [target_platform, origin] | join(" ") if origin is defined else builds.default %}
+{% set this = builds.get(key, builds.unknown) %}
+{#- Jinja cannot raise an error, but conda-build stops and prints the name of a missing template. #}
+{% if this.refusal %}{% include this.refusal %}{% endif %}
+
+{#- The optional key `revision` picks a later build number, and `checksum` stands for your own input. #}
+{% set number = range(*this.numbers)[revision | int] if revision else this.number %}
+{% set digest = (checksum or this.digest)[:10] %}
+{% set string = this.label ~ "_h" ~ digest ~ "_" ~ number %}
 
 {#- `tensorsmith build` gives a copy of its own source as source_dir, and that copy's checksum, so
-    an edit of the tool gives a new package. The digest takes it in as this.j2 does its own inputs.
-    With neither key, this packages the checkout. #}
-{% set root = source_dir | default("../..") %}
-{% set digest = "%010x" | format((this.digest ~ checksum | default("")) | int(base=16) % 1088157294083) %}
+    an edit of the tool gives a new package with no rerender. Otherwise this packages the checkout. #}
+{% set root = source_dir or "../.." %}
+{% set found = load_file_regex(load_file=root ~ "/tools/tensorsmith/__init__.py", regex_pattern='__version__ = "(.+)"', from_recipe_dir=True) %}
 
 package:
   name: tensorsmith
-  version: "{{ version_in(root) }}"
+  version: "{{ found.group(1) if found else 0 }}"
 
+# conda-build copies the source before it reads the variant keys, so build.sh takes the tool's.
 source:
-  - path: {{ (root ~ "/tools/tensorsmith") | tojson }}
-    folder: tensorsmith
-  # doctor and tune read the flavors, and find the machine's limits as the recipes do.
-  - path: {{ (root ~ "/matrix.yaml") | tojson }}
-  - path: {{ (root ~ "/recipes/_shared/bazel_resources.py") | tojson }}
+  - path: ../_shared
+    folder: shared
 
 build:
   noarch: python
-  number: {{ this.number }}
-  string: py_h{{ digest }}_{{ this.number }}
-  # Not pip: its metadata would require what only the other commands need, and fail `pip check`.
-  script:
-    - cp -R tensorsmith "${SP_DIR}"
-    - install -D -m 644 -t "${SP_DIR}/tensorsmith/bundled" matrix.yaml
-    - install -D -m 644 -t "${SP_DIR}/tensorsmith/bundled/recipes/_shared" bazel_resources.py
+  number: {{ number }}
+  string: {{ string }}
+  script_env:
+    - SOURCE_DIR={{ root | urlencode }}  # conda-build pastes it into a script
   entry_points:
     - tensorsmith = tensorsmith.conda_cli:main
 
@@ -54,12 +58,10 @@ about:
   home: https://www.tensorflow.org/
   license: Apache-2.0
   license_family: Apache
-  license_file: LICENSE
+  license_file: shared/Apache-2.0.txt
   summary: The commands doctor, explain and tune, for those who install TensorFlow from this channel
 
 extra:
   feedstock-name: tensorsmith
   recipe-maintainers:
     - tensorsmith
-  # conda-build varies only the keys that a recipe spells out.
-  variant: {{ origin }} {{ revision }}

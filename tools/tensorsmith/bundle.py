@@ -8,10 +8,9 @@ from tempfile import TemporaryDirectory
 
 # The same as pyproject.toml puts in a wheel.
 PARTS = ("matrix.yaml", "conda_build_config.yaml", ".gitattributes", "environments", "recipes")
-SHARED = Path("recipes/_shared")
-RESOURCES = SHARED / "bazel_resources.py"
+RESOURCES = Path("recipes/_shared/bazel_resources.py")
 # What doctor and tune read of a collection. recipes/tensorsmith packages the same.
-TOOL_PARTS = (Path("matrix.yaml"), RESOURCES)
+TOOL_PARTS = ("matrix.yaml", "recipes/*/releases.yaml", str(RESOURCES))
 NOT_SOURCE = ("bundled", "__pycache__")
 
 
@@ -28,7 +27,9 @@ def tool_source(collection: Path, parent: Path) -> Path:
         "tools/tensorsmith" / name: (package / name).read_bytes()
         for name in files_in(package)
         if not any(part.startswith(".") or part in NOT_SOURCE for part in name.parts)
-    } | {name: (collection / name).read_bytes() for name in TOOL_PARTS}
+    }
+    for path in sorted(path for pattern in TOOL_PARTS for path in collection.glob(pattern)):
+        contents[path.relative_to(collection)] = path.read_bytes()
 
     def write(target: Path) -> None:
         for name, data in contents.items():
@@ -57,15 +58,8 @@ def _kept(contents: Mapping[Path, bytes], parent: Path, write: Callable[[Path], 
 
 
 def copy_collection(source: Path, target: Path) -> None:
-    """A recipe's file that equals a shared one becomes a link to it."""
-    shared = {(source / SHARED / n).read_bytes(): SHARED / n for n in files_in(source / SHARED)}
     for name in _contents(source):
-        original = shared.get((source / name).read_bytes())
-        if original and not name.is_relative_to(SHARED):
-            (target / name).parent.mkdir(parents=True, exist_ok=True)
-            (target / name).symlink_to(os.path.relpath(original, name.parent))
-        else:
-            copy_file(source / name, target / name)
+        copy_file(source / name, target / name)
 
 
 def copy_file(source: Path, target: Path) -> None:

@@ -32,7 +32,9 @@ from tensorsmith.pack import commands as pack
 from tensorsmith.project import Project
 from tensorsmith.publish import commands as publish
 from tensorsmith.recipes import rerender as generated
-from tensorsmith.recipes.command import mambabuild
+from tensorsmith.recipes.command import mambabuild, overrides
+from tensorsmith.recipes.pins import ordinary_variant
+from tensorsmith.recipes.view import RecipeView
 from tensorsmith.sharing import commands as sharing
 from tensorsmith.tune import commands as tune
 from tensorsmith.upkeep import commands as upkeep
@@ -69,8 +71,14 @@ def matrix(
 
     def command(build: Build) -> str:
         needs = [local] if project.matrix.needs(build) else []
-        variant = build.variant | (tool_variant() if build.recipe == TOOL else {})
-        return shlex.join(mambabuild(build.recipe, variant, [*needs, "conda-forge"]))
+        variant = build.variant
+        if project.matrix.recipes[build.recipe].ordinary:
+            variant = ordinary_variant(project.matrix, build.tf, build.python)
+        elif build.recipe == TOOL:
+            variant = RecipeView(project.recipe_dir(TOOL), build, tool_variant()).variant
+        settings = [f"{name}={value}" for name, value in overrides(project.matrix, build).items()]
+        words = mambabuild(build.recipe, variant, [*needs, "conda-forge"])
+        return shlex.join(["env", *settings, *words] if settings else words)
 
     if as_json:
         print(json.dumps([asdict(b) | {"command": command(b)} for b in builds], indent=2))
@@ -80,7 +88,7 @@ def matrix(
 
 @app.command()
 def rerender() -> None:
-    """Pass matrix.yaml and the patch lists on to the files that conda-build reads."""
+    """Work out each build anew, into the files that conda-build reads."""
     project = Project.find()
     changed = [str(path.relative_to(project.root)) for path in generated.rerender(project)]
     print("\n".join(f"Wrote {path}" for path in changed) or "Everything is up to date.")

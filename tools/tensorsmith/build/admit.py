@@ -28,20 +28,21 @@ def admit(
 ) -> None:
     """`channels` are those to solve with: first the staging one, in a folder free to work in."""
     build, work, staged = job.build, channels[0].parent, Channel(channels[0]).packages()
-    enter("checking libraries")
-    if set(staged) != set(map(str, job.packages)):
+    packages = [package for package in job.packages if package not in job.reused]
+    if set(staged) != set(map(str, packages)):
         raise Failed(
-            f"conda-build made {sorted(staged)}, not {sorted(map(str, job.packages))}",
-            "If the recipe was edited during the build, build again.",
+            f"conda-build made {sorted(staged)}, not {sorted(map(str, packages))}",
+            "Name its packages in releases.yaml, and give each the build string of its row.",
         )
+    enter("checking libraries")
     # With no driver, an extension is checked beside a CPU build, which is far smaller.
     is_for_cuda = matrix.device(build) == "cuda" or build.recipe == TENSORRT
     machine = conda_forge.ANY_MACHINE if is_for_cuda else conda_forge.NO_DRIVER
-    for package in job.packages:
+    for package in packages:
         check_libraries(package, staged[str(package)], channels, work / "check", machine)
 
     enter("recording its inputs")
-    files = [staged[str(package)] for package in job.packages]
+    files = [staged[str(package)] for package in packages]
     sealed = _seal_all(job, files, record_of(job.view, lock_file(), log), work / "sealed")
 
     enter("adding to the channel")

@@ -4,15 +4,17 @@ import itertools
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 from typing import TextIO
 
 from tensorsmith import console, process, slots
+from tensorsmith.build import ordinary
 from tensorsmith.build.admit import admit
 from tensorsmith.build.failure import failure_in
-from tensorsmith.build.job import Job, Result, Status
+from tensorsmith.build.job import Job, Result
+from tensorsmith.build.kept import keep_work
 from tensorsmith.build.plan import Plan
 from tensorsmith.build.progress import BuildProgress, Display
 from tensorsmith.build.remote import write_bazelrc
@@ -23,9 +25,11 @@ from tensorsmith.inputs.files import tree_checksum
 from tensorsmith.matrix.model import Build
 from tensorsmith.matrix.selection import needs_within
 from tensorsmith.project import Project, cache_dir
-from tensorsmith.recipes.command import mambabuild
+from tensorsmith.recipes.command import mambabuild, overrides
+from tensorsmith.recipes.digest import SHARED
 from tensorsmith.recipes.pins import wheel_pins
-from tensorsmith.recipes.view import RecipeView
+from tensorsmith.recipes.rerender import digest_now
+from tensorsmith.recipes.view import OrdinaryView, view_of
 from tensorsmith.toolchain import conda_forge
 from tensorsmith.toolchain.environment import Toolchain
 
@@ -49,10 +53,10 @@ class Builder:
     fetch_only: bool = False  # whether source builds stop once they have their downloads
 
     def jobs(self) -> list[Job]:
-        """Renders them all, so that a broken recipe is refused before anything is built."""
+        """All at once, so that one that cannot be named is refused before anything is built."""
         matrix, options = self.plan.matrix, self.plan.options
         views = (
-            RecipeView(self.project.recipe_dir(build.recipe), build, options.variant(matrix, build))
+            view_of(self.project, matrix, build, options.variant(matrix, build))
             for build in self.plan.builds
         )
         return [Job.of(view, self.channel) for view in views]
@@ -70,7 +74,7 @@ class Builder:
 
         def attempt(job: Job) -> Result:
             # Another process may be making this build, or may have made it meanwhile.
-            with self.channel.claim(str(job.build)):
+            with self.channel.claim(job.claim):
                 job = Job.of(job.view, self.channel)
                 if job.is_done:
                     self.channel.repair_index()  # that process may have been killed just then
@@ -91,31 +95,40 @@ class Builder:
         path = _new_log(job)
         console.note(f"{position} {job.build} (log: {path})")
         with display.track(position, str(job.build)) as progress:
+            kept = None
             try:
                 with path.open("w+", encoding="utf-8") as log, _workplace(job) as place:
-                    status = self._build(job, place, log, progress)
+                    try:
+                        return self._build(job, place, log, progress)
+                    except Failed as error:
+                        kept = keep_work(place.folder, path.stem, error)
+                        raise
             except (Failed, OSError) as error:
                 failure = error if isinstance(error, Failed) else failure_of(error)
                 with suppress(OSError), path.open("a", encoding="utf-8") as log:
                     print(f"Failed while {progress.phase}: {failure.cause}", file=log)
-                outcome = f"No package of it entered the channel. The log: {path}"
+                outcome = f"Its work folder is kept: {kept}\n" if kept else ""
+                outcome += f"No package of it entered the channel. The log: {path}"
                 failure = Failed(
                     f"{job.build} failed while {progress.phase}: {failure.cause}",
                     f"{failure.remedy}\n{outcome}".strip(),
                 )
                 return job.result("failed", progress.seconds, failure)
-        return job.result(status, progress.seconds)
 
-    def _build(self, job: Job, place: Workplace, log: TextIO, progress: BuildProgress) -> Status:
+    def _build(self, job: Job, place: Workplace, log: TextIO, progress: BuildProgress) -> Result:
         build, matrix, work = job.build, self.plan.matrix, place.folder
         if tree := job.view.options.get("source_dir"):
             progress.enter("reading your tree")  # hours may have passed since it named the build
             if tree_checksum(Path(tree)) != job.view.options["checksum"]:
                 raise Failed(f"{tree} has changed since this run began", "Build again.")
+        self._check_unchanged(job)
         progress.enter("setting up the toolchain")
         toolchain = Toolchain.ready()
         environment = toolchain.environment | place.slot.environment | {"PYTHONUNBUFFERED": "1"}
         environment |= write_bazelrc(self.bazelrc, work / "remote.bazelrc")
+        environment |= overrides(matrix, build)
+        if matrix.device(build) == "cuda":
+            environment["CONDA_OVERRIDE_CUDA"] = "12.9"  # as this machine's driver may be too old
 
         def run(*command: str | Path) -> None:
             if not process.run_logged(
@@ -132,32 +145,50 @@ class Builder:
         # The recipe can fetch too, but conda-build hides the user's PIP_* variables from it.
         if "wheel_file" not in job.view.options and (pins := wheel_pins(matrix, build)):
             progress.enter("fetching wheels")
-            script = job.view.recipe_dir / "shared" / "fetch_wheels.py"
+            script = self.project.recipe_dir(SHARED) / "fetch_wheels.py"
             run("python", script, f"--cache={cache_dir()}/wheels", *pins)
 
         # boa breaks on a space in a path, and leaves a package that failed where it built it.
         # So it sees the channel through a link, and builds into a channel of its own.
         staging, local = work / "staging", []
-        if matrix.needs(build):
+        if matrix.needs(build) or job.reused:
             local.append(work / "channel")
             local[0].symlink_to(self.channel.root)
+        if isinstance(job.view, OrdinaryView):
+            # So that it gets our packages, and not conda-forge's of the same names.
+            environment["CONDA_CHANNEL_PRIORITY"] = "strict"
+            local[:0] = ordinary.line_channel(job.view, self.channel, work / "line")
         channels = [*(folder.as_uri() for folder in local), conda_forge.location()]
         progress.enter("rendering and solving")
-        variant = {**build.variant, **job.view.options, "revision": str(job.revision)}
+        variant = dict(job.variant)
         if self.fetch_only and matrix.source(build):
             variant["fetch_only"] = "1"
         try:
             run(
                 *mambabuild(build.recipe, variant, channels),
                 *("--croot", work / "root", "--output-folder", staging),
+                *ordinary.options_for(job.number, work),
             )
         except Failed:
             if progress.phase == ALL_FETCHED:
-                return "fetched"
+                return job.result("fetched", progress.seconds)
             raise
+        progress.enter("checking what was made")
+        self._check_unchanged(job)
+        if isinstance(job.view, OrdinaryView):
+            job = replace(job, packages=ordinary.made_by(job.view, Channel(staging), self.channel))
         with Path(log.name).open(encoding="utf-8") as lines:
             admit(job, matrix, [staging, *local], self.channel, lines, progress.enter)
-        return "built"
+        return job.result("built", progress.seconds)
+
+    def _check_unchanged(self, job: Job) -> None:
+        """Its name stands for the recipe as it was when this run began."""
+        if isinstance(job.view, OrdinaryView):
+            is_same = replace(job.view).digest == job.view.digest
+        else:
+            is_same = digest_now(Project(self.project.root), job.build) == job.view.standard_digest
+        if not is_same:
+            raise Failed("its recipe has changed since this run began", "Build again.")
 
 
 def _new_log(job: Job) -> Path:

@@ -113,7 +113,7 @@ def build(
             if not no_preflight:
                 _check_first(project, plan, [job.build for job in work if not job.is_done])
             results = builder.build_all(work, jobs, keep_going)
-    print_summary(results, folder.root)
+    print_summary(results, folder.root, plan.matrix)
     sys.stdout.flush()
     if errors := [result.error for result in results if result.error]:
         for error in errors[:-1]:

@@ -14,11 +14,14 @@ from tensorsmith import console
 PHASES = (
     (re.compile(r"==> (.{1,80})$"), r"\1"),
     (re.compile(r"BUILD START"), "making the build environment"),
+    (re.compile(r"Source cache directory is: |Cloning into "), "fetching the source"),
+    (re.compile(r"Applying patch: (?:.*/)?(\S+)"), r"applying \1"),
+    (re.compile(r"source tree in: |no source - creating"), "running the build script"),
     (re.compile(r"\[([\d,]+) / ([\d,]+)\] "), r"building with Bazel (\1 of \2 actions)"),
     (re.compile(r"INFO: \d+ process(?:es)?: (.*)\.$"), r"building with Bazel (\1)"),
     (re.compile(r"Packaging ([a-z0-9-]+)$"), r"packaging \1"),
     (re.compile(r"number of files: ([1-9]\d*)"), r"compressing \1 files"),
-    (re.compile(r" *environment location: .*/_test_env"), "making the test environment"),
+    (re.compile(r"TEST START: "), "making the test environment"),
     (re.compile(r"===== testing package: ([\w.-]+)-[^-]+-[^-]+ ="), r"testing \1"),
 )
 

@@ -9,9 +9,13 @@ from tensorsmith.recipes.outputs import DIGEST_AND_NUMBER, Package
 
 
 def revision_of(
-    outputs: Callable[[int], list[Package]], used: Collection[str], pruned: Collection[str] = ()
+    outputs: Callable[[int], list[Package]],
+    used: Collection[str],
+    pruned: Collection[str] = (),
+    committed: int = 0,
 ) -> int:
-    """The newest revision in a channel if it is this very build, whole; else the one after it.
+    """The newest revision in a channel if it is this very build, whole; else the committed one,
+    or the first that is free after it.
 
     An older revision with the right digest will not do: the solver would pass it over. `used` has
     the names that the channel holds or has held.
@@ -26,7 +30,7 @@ def revision_of(
     count = REVISIONS - int(first) % REVISIONS
     taken = [number - int(first) for number in numbers if 0 <= number - int(first) < count]
     if not taken:
-        return 0
+        return committed
     newest = max(taken)
     stems = list(map(str, outputs(newest)))
     if all(stem in used for stem in stems) and stems[0] not in pruned:
@@ -35,4 +39,4 @@ def revision_of(
         raise Refused(
             f"the channel has used all {count} revisions of {series}*", "Start a new channel."
         )
-    return newest + 1
+    return max(newest + 1, committed)

@@ -7,10 +7,11 @@ from pathlib import Path
 from tensorsmith import console
 from tensorsmith.build.job import Result
 from tensorsmith.build.progress import clock
-from tensorsmith.matrix.model import TENSORRT, Build, serves
+from tensorsmith.matrix.model import TENSORRT, Build, Matrix, serves
+from tensorsmith.recipes.outputs import install_name
 
 
-def print_summary(results: Sequence[Result], channel: Path) -> None:
+def print_summary(results: Sequence[Result], channel: Path, matrix: Matrix) -> None:
     console.print_table(
         ("BUILD", "RESULT", "TIME", "PACKAGE"),
         (
@@ -26,7 +27,7 @@ def print_summary(results: Sequence[Result], channel: Path) -> None:
         ),
     )
     done = [result for result in results if result.is_in_channel]
-    names = {result.build: result.install for result in done if result.install is not None}
+    names = {result.build: install_name(matrix, result.build) for result in done}
     if commands := install_commands([result.build for result in done], channel, names):
         print("\nInstall with:", *commands, sep="\n  ")
     if any(result.build.recipe == TENSORRT for result in done):
@@ -51,4 +52,8 @@ def install_commands(
             first = f"{wanted[lead]}={lead.tf}" if lead.tf else wanted[lead]
             rest = dict.fromkeys(wanted[b] for b in group if b.recipe != lead.recipe)
             commands.append(shlex.join([*start, f"python={lead.python}", first, *rest]))
+    # An ordinary recipe may have no line or Python for the others to fit.
+    alone = [name for build, name in wanted.items() if not any(name in c.split() for c in commands)]
+    if alone and not commands:
+        commands.append(shlex.join([*start, *dict.fromkeys(alone)]))
     return list(dict.fromkeys(commands))

@@ -78,7 +78,7 @@ def _parts(records: Sequence[Record]) -> Iterator[str]:
         together[record.digest or record.build].add(record.name)
     for record in ours:
         for spec in record.depends:
-            is_pinned = BUILD_STRING.fullmatch(spec.rpartition(" ")[2]) and "*" not in spec
+            is_pinned = BUILD_STRING.fullmatch(spec.rpartition(" ")[2]) and "*" not in spec[:-1]
             if is_pinned or name_in(spec) in together[record.digest or record.build]:
                 yield name_in(spec)
 

@@ -12,12 +12,14 @@ REVISIONS = 500
 
 def all_series(records: Iterable[Record]) -> list[list[Record]]:
     """Each with its newest revision last. The two formats of a package stand side by side."""
-    groups = defaultdict(list)
+    groups: dict[Hashable, list[Record]] = defaultdict(list)
     for record in records:
         groups[series_of(record)].append(record)
+    _join_shared_libraries(groups)
     return [
         _by_age(group) if group[0].digest else sorted(group, key=lambda r: (number_of(r), r))
         for group in groups.values()
+        if group
     ]
 
 
@@ -33,6 +35,16 @@ def number_of(record: Record) -> int:
     """The build number in its name, which no correction of the index changes."""
     ending = re.search(r"(?:^|_)(\d{1,18})$", record.build)
     return int(ending[1]) if ending else record.build_number
+
+
+def _join_shared_libraries(groups: dict[Hashable, list[Record]]) -> None:
+    """A library that every Python shares replaces the copies that each Python had before."""
+    for group in [group for group in groups.values() if group[0].digest]:
+        shared = group[0].with_fields({"build": re.sub(r"_py\d+_", "_", group[0].build)})
+        if (later := groups.get(series_of(shared))) and later is not group:
+            last = max(record.timestamp for record in later)
+            later += [record for record in group if record.timestamp <= last]
+            group[:] = [record for record in group if record.timestamp > last]
 
 
 def _by_age(group: list[Record]) -> list[Record]:

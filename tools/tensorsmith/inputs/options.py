@@ -51,6 +51,11 @@ class Options:
 
     def check(self, matrix: Matrix, builds: Sequence[Build]) -> None:
         """Refuses an option that would have no effect on these builds, or the wrong one."""
+        if (self.source or self.patches) and matrix.recipes[builds[-1].recipe].ordinary:
+            raise Refused(
+                f"{self.recipe} is an ordinary recipe, which --source and --patch do not reach",
+                "Name the tree or the patch under `source` in its meta.yaml.",
+            )
         if self.source and len({r.version for r in map(matrix.release, builds) if r}) > 1:
             raise Refused("one --source tree cannot be several releases", "Choose one with --tf.")
         devices = {matrix.device(build) for build in builds} - {"cpu"}
@@ -96,8 +101,7 @@ class Options:
         if self.patches and build.recipe == self.recipe:
             keys["patch_files"] = ":".join(map(str, self._clean_patches))
             texts = b"\0".join(path.read_bytes() for path in self._clean_patches)
-            if not texts.isascii():  # the recipe could not read it, or not the same everywhere
-                keys["patch_checksum"] = hashlib.sha256(texts).hexdigest()
+            keys["patch_checksum"] = hashlib.sha256(texts).hexdigest()
         pattern = GPU_TARGETS.get(matrix.device(build), "")
         if archs := [arch for arch in self.gpu_archs if re.fullmatch(pattern, arch)]:
             keys["gpu_archs"] = ",".join(archs)
@@ -212,7 +216,7 @@ def _flavors_of(wheel: OwnWheel, matrix: Matrix) -> list[str]:
             if (bound := re.match(rf"{package} \D*(\d+)", spec)) and bound[1] != major:
                 raise Refused(
                     f"{wheel.path.name} needs {library} {major}, and line {wheel.line} has {spec}",
-                    "Give another wheel, or change that release's `cuda` list in matrix.yaml.",
+                    "Give another wheel, or change that release's `cuda` list in releases.yaml.",
                 )
     pinned = (sha256 for w in (release.wheels if release else ()) for sha256 in w.sha256.values())
     is_upstreams = wheel.sha256 in pinned

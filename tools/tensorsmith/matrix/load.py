@@ -170,7 +170,9 @@ def _entry(root: Path, name: Node, inline: Node) -> dict[str, Node]:
     place = f"recipes/{name.word()}/{RELEASES}"
     if not (root / place).exists():
         if inline.is_empty:
-            raise name.mistake(f"there is no {place}", "Add it, or take the recipe out of the list.")
+            raise name.mistake(
+                f"there is no {place}", "Add it, or take the recipe out of the list."
+            )
         return inline.fields(*RECIPE_KEYS, optional=OPTIONAL_RECIPE_KEYS)
     own = read_document(root / place, place).fields(*RECIPE_KEYS, optional=OPTIONAL_RECIPE_KEYS)
     if inline.is_empty:

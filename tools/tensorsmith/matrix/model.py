@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import groupby, product
+from pathlib import Path
 from typing import Literal
 
 from tensorsmith import cpus
@@ -150,6 +151,7 @@ class Libraries:
 class Ordinary:
     """What conda-build says of a recipe that has no releases.yaml, and so no rows."""
 
+    folder: Path
     lines: tuple[str, ...]  # those that its requirements admit
     python: str | None  # the one that a noarch package is built and tested with
     used_keys: tuple[str, ...]  # the variant keys that it reads
@@ -167,7 +169,9 @@ class Recipe:
     defaults: Mapping[Axis, str] = field(default_factory=dict)  # in place of the matrix's
     packages: tuple[str, ...] = ()  # but for the libraries
     libraries: Libraries = Libraries()
-    install: str | None = None  # the package that people ask for, if not the first: "" for none
+    install: str | None = (
+        None  # the package that people ask for, if not the recipe's name: "" for none
+    )
     ordinary: Ordinary | None = None
 
 

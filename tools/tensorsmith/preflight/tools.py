@@ -72,7 +72,7 @@ def check_requirements(subject: Subject) -> Iterator[Check]:
         *(release.cuda if is_cuda else ()),
     ]
     host = [
-        f"{spec}.*" if spec.startswith("python 3.") else spec
+        f"python {subject.build.python}.*" if spec == "python" else spec
         for spec in subject.meta["requirements"]["host"]
         if not spec.startswith(("tensorflow", "tensorrt"))  # which the channel will have
     ]
@@ -89,7 +89,7 @@ def check_bazel(tools: Tools, wanted: str | None) -> Check:
     root = f"--output_user_root={tools.prefix}/share/bazel"
     bazel = tools.run("bazel-real", root, "--ignore_all_rc_files", "--batch", "version")
     label = re.search(r"Build label: (\d+)\.(\d+)[\d.]*", bazel.output)
-    remedy = "Change `bazel` in this release's `sources` in matrix.yaml."
+    remedy = "Change `bazel` in this release's `sources` in releases.yaml."
     if not label:
         return Check("bazel", "error", f"Bazel does not start: {bazel.reason}", remedy)
     have = label[0].split()[-1]
@@ -110,7 +110,7 @@ def check_compiler(tools: Tools, flags: Sequence[str]) -> Check:
         "compiler",
         "error",
         f"with {' '.join(flags)}: {compiler.reason}",
-        "Choose a newer compiler in matrix.yaml: the line's `clang`, or the source's `build`.",
+        "Choose a newer compiler: the line's `clang` in matrix.yaml, or the source's `build`.",
     )
 
 
@@ -122,7 +122,7 @@ def check_cuda(tools: Tools, archs: Sequence[str]) -> Iterator[Check]:
             "cuda",
             "error",
             f"this CUDA cannot compile for {', '.join(unknown)}",
-            f"Give --gpu-arch some of {', '.join(known)}, or move to a newer CUDA in matrix.yaml.",
+            f"Give --gpu-arch some of {', '.join(known)}, or take a newer CUDA in releases.yaml.",
         )
     nvcc = tools.run("nvcc", "--compiler-bindir", tools.compiler, "-c", "kernel.cu")
     if not nvcc.succeeded:

@@ -75,7 +75,7 @@ def _fetch(subject: Subject, archive: Archive, wanted: Collection[str], folder: 
         return Check("source", "error", f"{path} is damaged ({error})", "Delete it, and try again.")
     if not archive.unpinned:
         return Check("source", "ok", f"{archive.url} is at hand")
-    line = subject.build.tf or subject.meta["package"]["version"]
+    line = subject.build.tf or subject.row["version"]
     return Check(
         "source",
         "warning",
@@ -148,5 +148,5 @@ def _all_found(kind: str, wanted: Sequence[str], missing: Sequence[str]) -> Chec
         kind,
         "error",
         f"the tree does not define {', '.join(missing)}",
-        "Check that it is the right release, or change its `sources` entry in matrix.yaml.",
+        "Check that it is the right release, or change its `sources` entry in releases.yaml.",
     )

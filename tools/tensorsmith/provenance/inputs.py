@@ -9,18 +9,19 @@ from typing import Any
 from tensorsmith import __version__, process
 from tensorsmith.inputs.files import sha256_of
 from tensorsmith.project import cache_dir
-from tensorsmith.recipes.view import RecipeView
+from tensorsmith.recipes.view import OrdinaryView, RecipeView, View
 from tensorsmith.redaction import redact
 
 Record = dict[str, Any]
 OWN_INPUTS = {"wheel_file": "wheel", "archive_file": "archive", "source_dir": "tree"}
 
 
-def record_of(view: RecipeView, toolchain_lock: Path, log: Iterable[str]) -> Record:
+def record_of(view: View, toolchain_lock: Path, log: Iterable[str]) -> Record:
     return {
         "format": 1,
         "build": asdict(view.build),
-        "sources": _sources(view),
+        "digest": view.digest,
+        "sources": _declared(view) if isinstance(view, OrdinaryView) else _sources(view),
         "patches": [{"name": path.name, "sha256": sha256_of(path)} for path in view.patches],
         "flags": _flags(view),
         "compiled_with": _compiled_with(log),
@@ -40,11 +41,11 @@ def _sources(view: RecipeView) -> list[Record]:
         requirement, _, sha256 = pin.split(":")
         name, _, version = requirement.partition("==")
         sources.append({"kind": "wheel", "name": name, "version": version, "sha256": sha256})
-    for pin in view.variable("ARCHIVE_PINS", decoded=False).split():
+    for pin in view.variable("ARCHIVE_PINS").split():
         folder, _, pinned = pin.partition("=")
         if not (folder == "source" and "source_dir" in view.options):
             url, _, checksum = pinned.partition("#")
-            # The file that the build used, as an unpinned archive has no checksum in matrix.yaml.
+            # The file that the build used, as an unpinned archive has no checksum of its own.
             file = view.script("fetch_source").fetch(url, checksum, cache_dir() / "sources")
             public = {} if url.startswith("file:") else {"url": redact(url)}
             sources.append(
@@ -53,9 +54,20 @@ def _sources(view: RecipeView) -> list[Record]:
     return sources
 
 
-def _flags(view: RecipeView) -> Record:
+def _declared(view: OrdinaryView) -> list[Record]:
+    """The archives of its `source` section that have a SHA-256."""
+    sources = []
+    for source in view.ordinary.sources:
+        if (urls := source.get("url")) and (sha256 := source.get("sha256")):
+            url = redact(urls if isinstance(urls, str) else urls[0])
+            name, public = url.rpartition("/")[2], {} if url.startswith("file:") else {"url": url}
+            sources.append({"kind": "archive", "name": name, **public, "sha256": sha256})
+    return sources
+
+
+def _flags(view: View) -> Record:
     """A build that compiles nothing has none: the flags of a wheel are its maker's."""
-    if not view.uses_bazel:
+    if isinstance(view, OrdinaryView) or not view.uses_bazel:
         return {}
     return {
         "march": view.variable("MARCH"),

@@ -1,4 +1,4 @@
-"""Carries a bound that matrix.yaml has narrowed over to the builds that were made before."""
+"""Carries a bound that a releases.yaml has narrowed over to the builds that were made before."""
 
 import re
 from collections import defaultdict
@@ -11,7 +11,7 @@ from tensorsmith.channel.patches import Patches
 from tensorsmith.channel.records import Record, name_in
 from tensorsmith.matrix.model import Matrix, Release
 
-# What matrix.yaml requires today of each record's release.
+# What releases.yaml requires today of each record's release.
 Bounds = Mapping[Record, Sequence[str]]
 
 

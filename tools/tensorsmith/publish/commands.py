@@ -234,7 +234,7 @@ def _copy(
             console.note(f"Left out {path}: {reason}")
         report.note_what_stays_local(plan, destination.name)
         ours = [record for record in (*plan.there.originals, *plan.new) if record.digest]
-        bounds = bounds_of(Project.find().matrix, ours) if ours and is_published else {}
+        bounds = bounds_of(Project.find().listed, ours) if ours and is_published else {}
         after = preview(plan, bounds)
         if not dry_run:
             transfer(plan, destination, bounds, is_published)
@@ -243,7 +243,7 @@ def _copy(
         print(file.path)
     if corrected := report.print_corrections(plan.there, after):
         verb = "Would correct" if dry_run else "Corrected"
-        print(f"{verb} {counted(corrected, 'package')}, as matrix.yaml has narrowed a bound.")
+        print(f"{verb} {counted(corrected, 'package')}, as a releases.yaml has narrowed a bound.")
     size = decimal(sum(file.size for file in plan.uploads))
     return (
         f"{counted(len(plan.new), 'new package')} to {destination.name} "

@@ -3,6 +3,9 @@
 import json
 from collections.abc import Mapping, Sequence
 
+from tensorsmith import cpus
+from tensorsmith.matrix.model import Build, Matrix
+
 
 def mambabuild(recipe: str, variant: Mapping[str, str], channels: Sequence[str]) -> list[str]:
     """To be run from the project's root, where conda-build finds conda_build_config.yaml."""
@@ -13,3 +16,9 @@ def mambabuild(recipe: str, variant: Mapping[str, str], channels: Sequence[str])
         "--override-channels",
         *(word for channel in channels for word in ("-c", channel)),
     ]
+
+
+def overrides(matrix: Matrix, build: Build) -> dict[str, str]:
+    """conda's variables with which a build's test environment solves on any machine."""
+    level = matrix.cpu_level(build)
+    return {"CONDA_OVERRIDE_ARCHSPEC": cpus.name_of(level)} if level else {}

@@ -31,7 +31,7 @@ def files_of(folder: Path, without: Collection[str] = ()) -> dict[str, bytes]:
     """All that a recipe's folder holds, through links, but its notes and what editors leave."""
     files = {}
     for parent, folders, names in os.walk(folder, followlinks=True):
-        folders[:] = (name for name in folders if name != ".git")
+        folders[:] = (name for name in folders if name not in (".git", "__pycache__"))
         for path in (Path(parent, name) for name in names):
             name = path.relative_to(folder).as_posix()
             is_stray = any(fnmatch(path.name, pattern) for pattern in STRAY)

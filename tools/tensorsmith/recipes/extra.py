@@ -4,12 +4,6 @@ from collections.abc import Mapping
 from typing import Any
 
 
-def install_name(meta: Mapping[str, Any]) -> str | None:
-    """The package that people ask for, if that is not the recipe's name: "" for none."""
-    name: str | None = (meta.get("extra") or {}).get("install")
-    return name
-
-
 def is_redistributable(meta: Mapping[str, Any]) -> bool:
     """The answer is often text. Any but a plain yes keeps the package back."""
     answer = (meta.get("extra") or {}).get("redistributable", True)

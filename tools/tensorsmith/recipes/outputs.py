@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from tensorsmith.matrix.model import CPU_LEVEL, TENSORFLOW, TENSORRT, Build
+from tensorsmith import __version__
+from tensorsmith.matrix.model import CPU_LEVEL, TENSORFLOW, TENSORRT, TOOL, Build, Matrix
 from tensorsmith.recipes.pins import Row
 
 # How every build string ends.
@@ -23,6 +24,16 @@ class Package:
     @property
     def spec(self) -> str:
         return f"{self.name} =={self.version} {self.build_string}"
+
+
+def install_name(matrix: Matrix, build: Build) -> str:
+    """The package that people ask for: "" for none."""
+    recipe = matrix.recipes[build.recipe]
+    if recipe.install is not None:
+        return recipe.install
+    if build.recipe == TENSORFLOW and (device := matrix.device(build)) != "cpu":
+        return "tensorflow-tensorrt" if TENSORRT in matrix.needs(build) else CHOOSERS[device]
+    return build.recipe if build.recipe in recipe.packages else recipe.packages[-1]
 
 
 def python_part(build: Build, row: Row, keys: Mapping[str, str], revision: int) -> list[Package]:
@@ -45,6 +56,8 @@ def python_part(build: Build, row: Row, keys: Mapping[str, str], revision: int) 
         return [Package("xla-aot-runtime", version, string), command]
     if build.recipe == TENSORRT:
         version = keys.get("tensorrt_version") or version
+    if build.recipe == TOOL:
+        version = __version__
     return [Package(name, version, string) for name in row["packages"]]
 
 

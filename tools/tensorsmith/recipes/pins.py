@@ -6,6 +6,7 @@ from typing import Any
 
 from packaging.version import Version
 
+from tensorsmith.channel.series import REVISIONS
 from tensorsmith.matrix.model import (
     CPU_LEVEL,
     DEVICES,
@@ -17,10 +18,8 @@ from tensorsmith.matrix.model import (
     Source,
 )
 
-# A build number is rank * REVISIONS + revision, so that no revision outranks a faster flavor.
-REVISIONS = 1000
-# From here on in each rank come the builds from the user's own inputs.
-OWN = 500
+# A build number is rank * RANK + revision, so that no revision outranks a faster flavor.
+RANK = 1000
 # pixi 0.69 solves for the oldest CPU, whatever its manifest says of archspec, but takes the
 # kernel's version from there. So this version, which no kernel has, states a level.
 PIXI_LINUX = "4.17.0.0.{level}"
@@ -75,11 +74,11 @@ def pins_of(matrix: Matrix, build: Build, patches: Patches) -> Row:
 def numbers_of(matrix: Matrix, build: Build, is_own: bool = False) -> range:
     """The build numbers of its revisions."""
     rank = matrix.flavors[build.flavor].rank if build.flavor else _place_of_line(matrix, build)
-    start = (rank * len(ORIGINS) + ORIGINS.index(build.origin)) * REVISIONS
+    start = (rank * len(ORIGINS) + ORIGINS.index(build.origin)) * RANK
     # 0 is for the CUDA packages that need no driver, which pixi must rank below every other.
     skipped = int(build.recipe == TENSORFLOW and start == 0)
-    start += OWN if is_own else 0
-    return range(start + skipped, start + OWN)
+    start += REVISIONS if is_own else 0  # above every revision of the standard build
+    return range(start + skipped, start + REVISIONS)
 
 
 def global_pins(matrix: Matrix, line: str | None = None) -> dict[str, str]:
@@ -95,6 +94,18 @@ def global_pins(matrix: Matrix, line: str | None = None) -> dict[str, str]:
         "python_min": matrix.defaults["python"],
         **dict.fromkeys(("tensorflow", "libtensorflow", "libtensorflow_cc"), line),
     }
+
+
+def ordinary_variant(matrix: Matrix, line: str | None, python: str | None) -> dict[str, str]:
+    """The keys for one build of an ordinary recipe.
+
+    `tf` is among them, as conda-build finds that key in any condition on target_platform.
+    """
+    line, python = line or matrix.defaults["tf"], python or matrix.defaults["python"]
+    usual = global_pins(matrix)
+    # Only those that differ, so that a pin in the recipe's own configuration holds.
+    pins = {key: value for key, value in global_pins(matrix, line).items() if value != usual[key]}
+    return {"tf": line, "python": python, **pins}
 
 
 def wheel_pins(matrix: Matrix, build: Build) -> list[str]:

@@ -11,11 +11,11 @@ from tensorsmith.atomic import write_whole
 from tensorsmith.errors import Refused
 from tensorsmith.matrix.document import Node, read_document
 from tensorsmith.matrix.forms import NAME
-from tensorsmith.matrix.model import CPU_LEVEL, ORIGINS, TENSORFLOW, Matrix
+from tensorsmith.matrix.model import CPU_LEVEL, ORIGINS, TENSORFLOW, Build, Matrix
 from tensorsmith.matrix.selection import default_build
 from tensorsmith.project import Project
 from tensorsmith.recipes.pins import Patches, cpu_names, global_pins
-from tensorsmith.recipes.rows import FILE, builds_json
+from tensorsmith.recipes.rows import FILE, Writer, builds_json, recipe_digest
 
 HEADER = "# Written by `tensorsmith rerender`. Do not edit.\n"
 # The variant keys that a meta.yaml may read, and that are empty unless someone gives them.
@@ -55,9 +55,15 @@ def stale_files(project: Project) -> dict[Path, str]:
     }
 
 
+def digest_now(project: Project, build: Build) -> str:
+    """The digest that a rerender would give a build."""
+    folder, patches = project.recipe_dir(build.recipe), _patches(project, build.recipe)
+    return recipe_digest(Writer(project.listed, folder, patches).row(build))
+
+
 def _generated_files(project: Project) -> Iterator[tuple[Path, str]]:
     matrix = project.listed
-    axes = {"target_platform": matrix.platforms, **matrix.values}
+    axes = {"target_platform": matrix.platforms} | {str(a): v for a, v in matrix.values.items()}
     pins = {key: [value] for key, value in global_pins(matrix).items()}
     yield (
         project.root / "conda_build_config.yaml",

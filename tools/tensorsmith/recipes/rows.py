@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from tensorsmith.errors import Refused
-from tensorsmith.matrix.model import AXIS_NOUNS, TENSORFLOW, TENSORRT, Build, Matrix
+from tensorsmith.matrix.model import AXIS_NOUNS, TENSORFLOW, TENSORRT, TOOL, Build, Matrix
 from tensorsmith.matrix.selection import default_build
 from tensorsmith.recipes.constraints import read_constraints
 from tensorsmith.recipes.digest import SHARED, SUMMED_UP, Files, digest_of, files_of, with_shared
@@ -34,6 +34,11 @@ def row_of(recipe_dir: Path, build: Build) -> Row:
     return row
 
 
+def recipe_digest(row: Row) -> str:
+    """A build that needs the user's own input has only the digest for that."""
+    return str(row.get("digest") or row.get("own", {}).get("digest"))
+
+
 def read_rows(recipe_dir: Path) -> Mapping[str, Any]:
     path = recipe_dir / FILE
     try:
@@ -51,10 +56,12 @@ def _parsed(data: bytes) -> dict[str, Any]:
 
 
 def builds_json(matrix: Matrix, recipe_dir: Path, patches: Patches) -> str:
-    name, writer = recipe_dir.name, _Writer(matrix, recipe_dir, patches)
+    name, writer = recipe_dir.name, Writer(matrix, recipe_dir, patches)
     choices = (f"{AXIS_NOUNS[a]} {', '.join(matrix.values[a])}" for a in matrix.recipes[name].axes)
     default = default_build(matrix, name)
-    builds = sorted(matrix.combinations(name), key=lambda b: (b != default, bool(matrix.why_not(b))))
+    builds = sorted(
+        matrix.combinations(name), key=lambda b: (b != default, bool(matrix.why_not(b)))
+    )
     rows = {
         "comment": "Written by `tensorsmith rerender`. Do not edit.",
         "default": key_of(default),
@@ -75,7 +82,7 @@ def _text(row: object) -> str:
     return "{\n" + ",\n".join(fields) + "\n  }"
 
 
-class _Writer:
+class Writer:
     def __init__(self, matrix: Matrix, recipe_dir: Path, patches: Patches) -> None:
         self.matrix, self.patches = matrix, patches
         self.recipe = matrix.recipes[recipe_dir.name]
@@ -111,7 +118,9 @@ class _Writer:
         lib_values = [key_of(replace(build, python=None)), _without(pins, PYTHON_ONLY), values[2]]
         lib_digest = digest_of(lib_values, self._files(build, pins, for_libraries=True))
         pythons = (key_of(replace(build, python=python)) for python in self.matrix.values["python"])
-        name = _named(label, digest_of([values, lib_digest], files), numbers, self._before([key], ""))
+        name = _named(
+            label, digest_of([values, lib_digest], files), numbers, self._before([key], "")
+        )
         libraries = _named(lib_label, lib_digest, numbers, self._before(pythons, "lib_"))
         return name | {"numbers": [numbers.start, numbers.stop]} | self._as_libraries(libraries)
 
@@ -125,13 +134,17 @@ class _Writer:
         return name | {"numbers": [numbers.start, numbers.stop]} | self._as_libraries(name) | own
 
     def _as_libraries(self, name: Row) -> Row:
-        has_some = self.recipe.libraries.packages or self.recipe is self.matrix.recipes.get(TENSORFLOW)
+        has_some = self.recipe.libraries.packages or self.recipe is self.matrix.recipes.get(
+            TENSORFLOW
+        )
         return {f"lib_{field}": value for field, value in name.items()} if has_some else {}
 
     def _before(self, keys: Iterable[str], prefix: str) -> list[tuple[str, int]]:
         """The digests and revisions that those rows had."""
         rows = (self.earlier.get(key, {}) for key in keys)
-        return [(r[f"{prefix}digest"], r[f"{prefix}revision"]) for r in rows if f"{prefix}digest" in r]
+        return [
+            (r[f"{prefix}digest"], r[f"{prefix}revision"]) for r in rows if f"{prefix}digest" in r
+        ]
 
     def _global_pins(self, files: Files) -> dict[str, str]:
         meta = files.get("meta.yaml", b"")
@@ -163,8 +176,8 @@ class _Writer:
 
 def _label(build: Build, pins: Row) -> str:
     """A build string up to its digest."""
-    if build.recipe == TENSORRT:
-        return "cuda12"
+    if label := {TENSORRT: "cuda12", TOOL: "py"}.get(build.recipe):
+        return label
     python = build.python and f"py{build.python.replace('.', '')}"
     parts = build.flavor, build.origin, pins["compiler"], python
     return "_".join(filter(None, parts)).replace("-", "_")

@@ -1,19 +1,21 @@
 """A build as its recipe sees it, so that the tool and the recipe cannot disagree."""
 
 import os
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from tensorsmith.errors import Refused
-from tensorsmith.matrix.model import TENSORFLOW, Build
+from tensorsmith.inputs.files import real_path, sha256_of
+from tensorsmith.matrix.model import Build, Matrix, Ordinary
+from tensorsmith.project import Project
 from tensorsmith.recipes import outputs
-from tensorsmith.recipes.digest import SHARED, digest_of
+from tensorsmith.recipes.digest import SHARED, digest_of, files_of, with_shared
 from tensorsmith.recipes.outputs import Package
-from tensorsmith.recipes.pins import Row
-from tensorsmith.recipes.rows import row_of
+from tensorsmith.recipes.pins import Row, global_pins, ordinary_variant
+from tensorsmith.recipes.rows import recipe_digest, row_of
 from tensorsmith.recipes.script import load_script
 
 # The variant keys that make a build the user's own.
@@ -30,8 +32,12 @@ class RecipeView:
     options: Mapping[str, str]  # variant keys
 
     @cached_property
+    def _whole_row(self) -> Row:
+        return row_of(self.recipe_dir, self.build)
+
+    @cached_property
     def row(self) -> Row:
-        row = row_of(self.recipe_dir, self.build)
+        row = self._whole_row
         return row | row.get("own", {}) if self.options.keys() & OWN_KEYS else row
 
     @cached_property
@@ -43,6 +49,14 @@ class RecipeView:
         keys = {key: value for key, value in self.options.items() if key != "patch_checksum"}
         checksum = {"checksum": digest_of([self.row["digest"], unknown], {})} if unknown else {}
         return self.build.variant | keys | checksum
+
+    @property
+    def digest(self) -> str:
+        return self.variant.get("checksum") or str(self.row["digest"])
+
+    @property
+    def standard_digest(self) -> str:
+        return recipe_digest(self._whole_row)
 
     @property
     def shares_libraries(self) -> bool:
@@ -61,11 +75,6 @@ class RecipeView:
         return [*self.python_part(self.row["revision"]), *libraries]
 
     @property
-    def chooser(self) -> str | None:
-        """The package that keeps a TensorFlow to its device."""
-        return self.python_part(0)[-1].name if self.build.recipe == TENSORFLOW else None
-
-    @property
     def uses_bazel(self) -> bool:
         return bool(self.row["uses_bazel"])
 
@@ -79,7 +88,9 @@ class RecipeView:
     def variable(self, name: str) -> str:
         """What build.sh is told."""
         if name == "ROCM_ROOT":
-            if not (root := os.environ.get("ROCM_PATH", "").rstrip("/") or USUAL_ROCM).startswith("/"):
+            if not (root := os.environ.get("ROCM_PATH", "").rstrip("/") or USUAL_ROCM).startswith(
+                "/"
+            ):
                 raise Refused("ROCM_PATH is not an absolute path", "Correct it, or unset it.")
             return root
         if name == "GPU_ARCHS" and "gpu_archs" in self.options:
@@ -103,3 +114,78 @@ class RecipeView:
     def script(self, name: str) -> Any:
         """One of the modules that recipes share."""
         return load_script(self.shared_dir / f"{name}.py")
+
+
+@dataclass(frozen=True)
+class OrdinaryView:
+    """The same for a recipe that has no rows."""
+
+    recipe_dir: Path
+    build: Build
+    matrix: Matrix
+    options: Mapping[str, str] = field(default_factory=dict)
+    patches: Sequence[Path] = ()
+    shares_libraries = False
+
+    @property
+    def ordinary(self) -> Ordinary:
+        ordinary = self.matrix.recipes[self.build.recipe].ordinary
+        assert ordinary
+        return ordinary
+
+    @property
+    def uses_bazel(self) -> bool:
+        return self.ordinary.uses_bazel
+
+    @cached_property
+    def pins(self) -> dict[str, str]:
+        return ordinary_variant(self.matrix, self.build.tf, self.build.python)
+
+    @cached_property
+    def digest(self) -> str:
+        """Of its files, of the local sources that it names, and of the keys that it reads."""
+        keys = global_pins(self.matrix) | self.pins
+        used = {
+            key: keys.get(key) for key in self.ordinary.used_keys if key not in ("python", "tf")
+        }
+        paths = (self.recipe_dir / s["path"] for s in self.ordinary.sources if "path" in s)
+        shared = self.recipe_dir.with_name(SHARED)
+        trees = [
+            sha256_of(path) if path.is_file() else digest_of(None, files_of(path))
+            for path in map(real_path, paths)
+            if path != real_path(shared)
+        ]
+        files = with_shared(files_of(self.recipe_dir), files_of(shared))
+        return digest_of([str(self.build), used, trees], files)
+
+    @property
+    def variant(self) -> dict[str, str]:
+        """conda-build puts channel_targets into every hash, so each digest gives another name."""
+        return self.pins | {"channel_targets": f"tensorsmith {self.digest}"}
+
+    @cached_property
+    def _outputs(self) -> Any:
+        from tensorsmith.recipes.render import rendered
+
+        question = self.recipe_dir, ordinary_variant(self.matrix, None, self.build.python)
+        return rendered([question], with_outputs=True)[0].outputs
+
+    @property
+    def versions(self) -> dict[str, str]:
+        """That of each package, by name."""
+        return {o["package"]["name"]: str(o["package"]["version"]) for o in self._outputs}
+
+    @property
+    def number(self) -> int:
+        """The recipe's own build number."""
+        return int((self._outputs[0].get("build") or {}).get("number") or 0)
+
+
+View = RecipeView | OrdinaryView
+
+
+def view_of(project: Project, matrix: Matrix, build: Build, options: Mapping[str, str]) -> View:
+    folder = project.recipe_dir(build.recipe)
+    if ordinary := matrix.recipes[build.recipe].ordinary:
+        return OrdinaryView(ordinary.folder, build, matrix)
+    return RecipeView(folder, build, options)

@@ -12,8 +12,8 @@ from tensorsmith.errors import Failed, Refused
 from tensorsmith.matrix.document import suggestion
 from tensorsmith.matrix.model import TOOL, Axis, Build, Matrix
 from tensorsmith.project import Project
-from tensorsmith.recipes.extra import install_name
-from tensorsmith.recipes.outputs import Package, outputs, rendered
+from tensorsmith.recipes.outputs import Package, install_name
+from tensorsmith.recipes.view import RecipeView
 from tensorsmith.redaction import public
 from tensorsmith.sharing.choice import Choice
 from tensorsmith.sharing.packages import Ordinary
@@ -133,10 +133,12 @@ def _specs(project: Project, build: Build, held: Collection[Axis]) -> Iterator[s
     if build.recipe == TOOL:  # its version is that of whichever tool built it
         yield TOOL
         return
-    folder = project.recipe_dir(build.recipe)
-    packages = outputs(folder, build, 0)
+    recipe, usual = project.matrix.recipes[build.recipe], install_name(project.matrix, build)
+    if recipe.ordinary:
+        yield usual or recipe.packages[-1]
+        return
+    packages = RecipeView(project.recipe_dir(build.recipe), build, {}).packages
     by_name = {package.name: package for package in packages}
-    usual = install_name(rendered(folder, build.variant)[0]) or build.recipe
     first = packages[0]
     chooser = by_name.get(f"{usual}-cpu") or by_name.get(usual) or first
     # On a GPU, the chooser says all that the flavor does.

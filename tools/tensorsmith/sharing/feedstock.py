@@ -1,47 +1,77 @@
 """A recipe as a repository of its own, in the form that conda-smithy keeps."""
 
 import io
+import re
 import shutil
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from ruamel.yaml import YAML
 
 from tensorsmith import bundle
 from tensorsmith.inputs.tool import tool_variant
-from tensorsmith.matrix.model import TOOL, Build
+from tensorsmith.matrix.model import TOOL, Build, Matrix
 from tensorsmith.project import Project
+from tensorsmith.recipes.digest import SHARED
 from tensorsmith.recipes.extra import is_redistributable
-from tensorsmith.recipes.outputs import loops_of, rendered
-from tensorsmith.sharing.lintable import lintable
+from tensorsmith.recipes.pins import global_pins, ordinary_variant
+from tensorsmith.recipes.render import rendered
+from tensorsmith.recipes.view import RecipeView
 from tensorsmith.sharing.writing import Stage
 
 # conda's name for the packages built on this machine. With no organisation, nothing is uploaded.
 NO_ORG = "local"
 # In place of conda-forge's pinning: a recipe brings its own pins.
 PINNING = {"docker_image": ["quay.io/condaforge/linux-anvil-x86_64:alma9"]}
+# conda-smithy's linter admits only conda-forge's own keys under `extra`. It has no RECIPE_DIR.
+OUR_EXTRA = re.compile(r"(?m)^  (?:install|redistributable):.*\n")
+HIDDEN = r'  {% if environ.get("RECIPE_DIR") %}\n\g<0>  {% endif %}\n'
 
 
 def write_feedstocks(
     project: Project, builds: Sequence[Build], org: str | None, stage: Stage
 ) -> None:
-    for recipe in dict.fromkeys(build.recipe for build in builds):
-        own = [build for build in builds if build.recipe == recipe]
-        _write(project.recipe_dir(recipe), own, org, stage)
+    matrix = project.matrix
+    groups = [[b for b in builds if b.recipe == name] for name in matrix.recipes]
+    groups = list(filter(None, groups))
+    questions = [(project.recipe_dir(own[0].recipe), _keys(matrix, own[0])) for own in groups]
+    for own, rendering in zip(groups, rendered(questions), strict=True):
+        _write(project, own, rendering.meta, org, stage)
 
 
-def _write(source: Path, builds: Sequence[Build], org: str | None, stage: Stage) -> None:
-    meta = rendered(source, builds[0].variant)[0]
-    extra = meta.get("extra") or {}
+def _keys(matrix: Matrix, build: Build) -> dict[str, str]:
+    if matrix.recipes[build.recipe].ordinary:
+        return global_pins(matrix) | ordinary_variant(matrix, build.tf, build.python)
+    return build.variant
+
+
+def _write(
+    project: Project, builds: Sequence[Build], meta: Any, org: str | None, stage: Stage
+) -> None:
+    source, extra = project.recipe_dir(builds[0].recipe), meta.get("extra") or {}
     name = f"{extra.get('feedstock-name', meta['package']['name'])}-feedstock"
     recipe = stage.path(f"{name}/recipe")
-    for file in bundle.files_in(source):
-        bundle.copy_file(source / file, recipe / file)
-    (recipe / "meta.yaml").write_text(lintable(source, builds[0]), "utf-8")
-    variants = _variants(builds, org or NO_ORG) | loops_of(source)
+    text = (source / "meta.yaml").read_text("utf-8-sig")
+    # CI mounts the recipe's folder alone, so the shared files move into it.
+    folders = {source: recipe}
+    if f"../{SHARED}" in text:
+        folders[project.recipe_dir(SHARED)] = recipe / SHARED
+    for folder, target in folders.items():
+        for file in bundle.files_in(folder):
+            bundle.copy_file(folder / file, target / file)
+    text = OUR_EXTRA.sub(HIDDEN, text.replace(f"../{SHARED}", SHARED))
+    (recipe / "meta.yaml").write_text(text, "utf-8")
+    own_file = source / "conda_build_config.yaml"
+    own = YAML(typ="base").load(own_file) if own_file.exists() else {}
+    selected = _variants(project.matrix, builds, org or NO_ORG)
+    pins = {key: [value] for key, value in global_pins(project.matrix).items()}
+    # An ordinary recipe's own pins hold, as they do in the project.
+    fixed = own if project.matrix.recipes[builds[0].recipe].ordinary else {}
+    variants = pins | (own or {}) | selected | (fixed or {})
     if builds[0].recipe == TOOL:
-        keys = tool_variant()
+        keys = RecipeView(source, builds[0], tool_variant()).variant
         shutil.copytree(keys["source_dir"], recipe / "source")
         variants |= {"source_dir": ["source"], "checksum": [keys["checksum"]]}
     _write_yaml(recipe / "conda_build_config.yaml", variants)
@@ -50,22 +80,23 @@ def _write(source: Path, builds: Sequence[Build], org: str | None, stage: Stage)
     _write_yaml(stage.path(f"{name}/pinning.yaml"), PINNING)
 
 
-def _variants(builds: Sequence[Build], org: str) -> dict[str, object]:
+def _variants(matrix: Matrix, builds: Sequence[Build], org: str) -> dict[str, object]:
     """The axes are zipped, so that each combination is a build that can exist."""
-    rows = {axis: [build.variant[axis] for build in builds] for axis in builds[0].variant}
     free: dict[str, list[str]] = {}
     # conda-forge's pinning has python in a group of its own. To get along with it, python stays
     # out of ours wherever every row has the same Pythons.
-    pythons = list(dict.fromkeys(rows.get("python", ())))
+    pythons = list(dict.fromkeys(build.python for build in builds if build.python))
     others = list(dict.fromkeys(replace(build, python=None) for build in builds))
+    points = [_keys(matrix, build) for build in builds]
     if len(pythons) * len(others) == len(builds):
-        rows = {axis: [build.variant[axis] for build in others] for axis in others[0].variant}
+        points = [_keys(matrix, build) for build in others]
         free = {"python": pythons, "is_python_min": ["false"] * len(pythons)}
+    rows = {key: [point[key] for point in points] for key in points[0] if key not in free}
+    zipped = [key for key, values in rows.items() if len(set(values)) > 1]
     return {
-        **rows,
-        **({"zip_keys": [list(rows)]} if len(rows) > 1 else {}),
+        **{key: values if key in zipped else values[:1] for key, values in rows.items()},
+        **({"zip_keys": [zipped]} if zipped[1:] else {}),
         **free,
-        "revision": ["0"],
         "channel_sources": [f"{org},conda-forge"],
         "channel_targets": [f"{org} main"],
     }

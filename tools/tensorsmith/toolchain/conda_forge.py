@@ -145,7 +145,7 @@ def _explained() -> Iterator[None]:
     except exceptions.SolverError as error:
         raise Unsolvable(
             f"the requirements cannot be met:\n{redact(str(error))}",
-            "Check them in matrix.yaml and meta.yaml.",
+            "Check them in releases.yaml and meta.yaml.",
         ) from None
     except (exceptions.GatewayError, exceptions.InvalidChannelError) as error:
         raise Failed(

@@ -38,7 +38,7 @@ def check(project: Project, metas: Mapping[Build, Any]) -> Iterator[Finding]:
         if dropped[name] is not None and kind_of(matrix, build) in by_kind
     }
     requires, faults = _read_all({pin: None for listed in pins.values() for pin in listed})
-    yield from (Finding("matrix.yaml", "unchecked-wheel", text) for text in faults)
+    yield from (Finding("recipes", "unchecked-wheel", text) for text in faults)
     pythons: dict[tuple[str, Rule, str], dict[str, None]] = defaultdict(dict)
     for build, listed in pins.items():
         ours = _run_requirements(by_kind[kind_of(matrix, build)])

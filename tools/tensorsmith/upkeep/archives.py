@@ -12,18 +12,18 @@ from tensorsmith.inputs.files import sha256_of
 from tensorsmith.matrix.document import Node
 from tensorsmith.matrix.model import Archive, Matrix
 from tensorsmith.project import Project, cache_dir
-from tensorsmith.upkeep.editing import Draft, children, save
+from tensorsmith.upkeep.editing import Drafts, children, save
 
 
 def pin_archives(project: Project, key: str) -> None:
     """`key` is a line, or the version of a release that has none."""
-    urls = dict.fromkeys(a.url for a in _archives(project.matrix, key) if a.unpinned)
+    urls = dict.fromkeys(a.url for a in _archives(project.listed, key) if a.unpinned)
     if not urls:
         raise Refused(
-            f"matrix.yaml has {key} already, and none of its archives is unpinned",
-            "To add a line, name a release that it lacks.",
+            f"{key} is listed already, and none of its archives is unpinned",
+            "To add a line, name a release that matrix.yaml lacks.",
         )
-    draft = Draft(project.root / "matrix.yaml")
+    drafts = Drafts(project.root)
     checksums: dict[str, str] = {}
     faults = []
     for url in urls:
@@ -32,8 +32,8 @@ def pin_archives(project: Project, key: str) -> None:
         except Failed as error:
             faults.append(error.cause)
     if checksums:
-        record(draft, project.matrix, checksums)
-        save(project.root, [draft])
+        record(drafts, project.listed, checksums)
+        save(project.root, drafts.changed)
     for url, checksum in checksums.items():
         print(f"Pinned {url} to {checksum}")
         if "/refs/heads/" in url:
@@ -42,18 +42,21 @@ def pin_archives(project: Project, key: str) -> None:
         raise Failed("\n".join(faults), f"Then run `tensorsmith bump {key}` again.")
 
 
-def record(draft: Draft, matrix: Matrix, checksums: Mapping[str, str]) -> None:
+def record(drafts: Drafts, matrix: Matrix, checksums: Mapping[str, str]) -> None:
     """Puts each URL's checksum in the place of its `unpinned: true`."""
-    draft.replace(
-        {
-            (name.yaml.start_mark.index, value.yaml.end_mark.index): f"sha256: {checksums[url]}"
-            for archive in _archive_nodes(draft)
-            if (url := children(archive)["url"].text()) in checksums
-            for name, value in archive.pairs()
-            if name.word() == "unpinned" and not children(archive).keys() & {"sha256", "sha512"}
-        }
-    )
-    for old, new in zip(_archives(matrix), _archives(draft.as_matrix()), strict=True):
+    for recipe in children(drafts.matrix.node("recipes")):
+        draft, keys = drafts.releases_of(recipe)
+        draft.replace(
+            {
+                (name.yaml.start_mark.index, value.yaml.end_mark.index): f"sha256: {checksums[url]}"
+                for archive in _archive_nodes(draft.node(*keys))
+                if (url := children(archive)["url"].text()) in checksums
+                and not children(archive).keys() & {"sha256", "sha512"}
+                for name, value in archive.pairs()
+                if name.word() == "unpinned"
+            }
+        )
+    for old, new in zip(_archives(matrix), _archives(drafts.as_matrix()), strict=True):
         if new.checksum != (old.checksum or checksums.get(old.url)):
             raise Refused(
                 f"{old.url} shares its 'unpinned: true' with another archive, through `<<`",
@@ -68,11 +71,10 @@ def _archives(matrix: Matrix, only: str | None = None) -> Iterator[Archive]:
                 yield from (archive for source in release.sources for archive in source.archives)
 
 
-def _archive_nodes(draft: Draft) -> Iterator[Node]:
-    for recipe in children(draft.node("recipes")).values():
-        for release in map(children, children(children(recipe)["releases"]).values()):
-            for source in release["sources"].items() if "sources" in release else ():
-                yield from children(source)["archives"].items()
+def _archive_nodes(releases: Node) -> Iterator[Node]:
+    for release in map(children, children(releases).values()):
+        for source in release["sources"].items() if "sources" in release else ():
+            yield from children(source)["archives"].items()
 
 
 def _fetch(project: Project, url: str) -> Path:

@@ -17,16 +17,16 @@ NUMBER = "(0|[1-9][0-9]{0,3})"
 def bump(
     line: Annotated[str, typer.Argument(metavar="LINE", help="A release, such as 2.19.1.")],
 ) -> None:
-    """Add a release line to matrix.yaml, or record the checksums that an existing one lacks."""
+    """Add a release line, or record the checksums that an existing one lacks."""
     project = Project.to_edit()
     line = line.strip().lower().removeprefix("v")
-    if line in project.matrix.lines or any(
-        line in recipe.releases for recipe in project.matrix.recipes.values()
+    if line in project.listed.lines or any(
+        line in recipe.releases for recipe in project.listed.recipes.values()
     ):
         from tensorsmith.upkeep import yanks
         from tensorsmith.upkeep.archives import pin_archives
 
-        for text in yanks.among_pins(project.matrix, line):
+        for text in yanks.among_pins(project.listed, line):
             note(f"warning: {text}")
         pin_archives(project, line)
     elif re.fullmatch(r"\.".join([NUMBER] * 3), line):

@@ -12,7 +12,7 @@ from packaging.version import Version
 from tensorsmith.atomic import write_whole
 from tensorsmith.errors import Failed, Refused
 from tensorsmith.matrix.document import Node, parse_document
-from tensorsmith.matrix.load import load_matrix
+from tensorsmith.matrix.load import RELEASES, load_matrix
 from tensorsmith.matrix.model import Matrix
 from tensorsmith.project import Project
 from tensorsmith.recipes.rerender import rerender
@@ -70,16 +70,37 @@ class Draft:
         for (start, end), text in sorted(texts.items(), reverse=True):
             self._text = self._text[:start] + text + self._text[end:]
 
+
+class Drafts:
+    """Those of matrix.yaml and of each releases.yaml."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self.matrix = Draft(root / "matrix.yaml")
+        self._own = {p.parent.name: Draft(p) for p in sorted(root.glob(f"recipes/*/{RELEASES}"))}
+
+    def releases_of(self, recipe: str) -> tuple[Draft, list[str]]:
+        """The file that has a recipe's releases, and the keys that lead to them."""
+        if self.matrix.node("recipes", recipe).is_empty:
+            return self._own[recipe], ["releases"]
+        return self.matrix, ["recipes", recipe, "releases"]
+
+    @property
+    def changed(self) -> list[Draft]:
+        return [d for d in (self.matrix, *self._own.values()) if bytes(d) != d.original]
+
     def as_matrix(self) -> Matrix:
         with TemporaryDirectory() as folder:
-            copy = Path(folder) / self.path.name
-            copy.write_bytes(bytes(self))
+            for draft in (self.matrix, *self._own.values()):
+                copy = Path(folder, draft.path.relative_to(self._root))
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                copy.write_bytes(bytes(draft))
             try:
-                return load_matrix(copy)
+                return load_matrix(Path(folder, "matrix.yaml"))
             except Refused as error:
                 raise Failed(
                     f"the edit would not be valid ({error.cause})",
-                    "Nothing was changed. Edit matrix.yaml by hand.",
+                    "Nothing was changed. Make the edit by hand.",
                 ) from None
 
 

@@ -119,7 +119,7 @@ def requirements_of(name: str, version: str, python: str, sha256: str) -> list[s
         wheel = find(name, version, python)
         if wheel.sha256 != sha256:
             raise Failed(
-                f"{wheel.file_name} has SHA-256 {wheel.sha256}, but matrix.yaml pins {sha256}",
+                f"{wheel.file_name} has SHA-256 {wheel.sha256}, but releases.yaml pins {sha256}",
                 "Find out which is right before you change the pin.",
             )
         requires = list(wheel.requires)

@@ -3,7 +3,7 @@
 import re
 import shutil
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -12,8 +12,9 @@ from tensorsmith.errors import Refused
 from tensorsmith.matrix.document import read_document
 from tensorsmith.matrix.model import TOOL, Build, Matrix
 from tensorsmith.project import Project
-from tensorsmith.recipes.outputs import outputs, rendered
+from tensorsmith.recipes.render import attempted
 from tensorsmith.recipes.rerender import stale_files
+from tensorsmith.recipes.view import OrdinaryView, View, view_of
 from tensorsmith.upkeep import agreement, smithy
 from tensorsmith.upkeep.finding import Finding
 
@@ -25,21 +26,25 @@ def findings(project: Project, names: Collection[str]) -> Iterator[Finding]:
     yield from check_folders(project)
     try:
         stale = stale_files(project)
-        for name in names:
+        for name in filter(project.listed.recipes.__contains__, names):
             yield from check_patches(project, name)
     except Refused as error:
         yield Finding("recipes", "recipe", f"{error.cause}. {error.remedy}")
         return  # what follows would rest on pins that cannot be worked out
     for path in stale:
         yield Finding(_place(project, path), "stale", "Run `tensorsmith rerender`.")
-    metas: dict[Build, Any] = {}
     with _rerendered_copy(project, stale) as copy:
-        for name in names:
-            try:
-                metas |= _render(project.matrix, copy / "recipes" / name)
-            except Refused as error:
-                cause = error.cause.replace(f"{copy}/", "")
-                yield Finding(f"recipes/{name}", "recipe", f"{cause}. {error.remedy}")
+        builds = [build for name in names for build in _kinds(project.matrix, name)]
+        views = [view_of(Project(copy), project.matrix, build, {}) for build in builds]
+        renderings = attempted([(view.recipe_dir, view.variant) for view in views])
+        metas = {b: r.meta for b, r in zip(builds, renderings, strict=True) if not r.fault}
+        faults = {
+            view.build.recipe: fault.replace(f"{copy}/", "")
+            for view, rendering in zip(views, renderings, strict=True)
+            if (fault := rendering.fault or _misnamed(view, rendering.meta))
+        }
+    for name, fault in (faults | dict(project.matrix.broken)).items():
+        yield Finding(f"recipes/{name}", "recipe", " ".join(fault.split()))
     yield from smithy.check(project, metas)
     yield from agreement.check(project, metas)
 
@@ -50,7 +55,7 @@ def check_folders(project: Project) -> Iterator[Finding]:
             yield Finding(_place(project, path), "broken-link", f"There is no {path.readlink()}.")
     for meta in sorted(project.root.glob("recipes/*/meta.yaml")):
         # A channel need not hold the tool.
-        if meta.parent.name not in (*project.matrix.recipes, TOOL):
+        if meta.parent.name not in (*project.matrix.recipes, *project.matrix.broken, TOOL):
             yield Finding(_place(project, meta), "unlisted-recipe", "Add it to matrix.yaml.")
 
 
@@ -81,6 +86,8 @@ def _rerendered_copy(project: Project, stale: Mapping[Path, str]) -> Iterator[Pa
     with TemporaryDirectory() as folder:
         copy = Path(folder)
         shutil.copytree(project.root / "recipes", copy / "recipes", copy_function=_copy_if_whole)
+        with suppress(FileNotFoundError):
+            shutil.copy(project.root / "conda_build_config.yaml", copy)
         for path, text in stale.items():
             (copy / _place(project, path)).write_text(text, "utf-8")
         yield copy
@@ -91,11 +98,22 @@ def _copy_if_whole(source: str, target: str) -> None:
         shutil.copyfile(source, target)
 
 
-def _render(matrix: Matrix, recipe_dir: Path) -> dict[Build, Any]:
-    """meta.yaml for each build, but for one Python of each release, as the rest are alike."""
-    kinds = {agreement.kind_of(matrix, b): b for b in matrix.builds[recipe_dir.name]}
-    outputs(recipe_dir, next(iter(kinds.values())), 0)  # refuses a package with no digest
-    return {build: rendered(recipe_dir, build.variant)[0] for build in kinds.values()}
+def _kinds(matrix: Matrix, name: str) -> list[Build]:
+    """Each build, but for one Python of each release, as the rest are alike."""
+    return list({agreement.kind_of(matrix, b): b for b in matrix.builds[name]}.values())
+
+
+def _misnamed(view: View, meta: Any) -> str:
+    """`build` knows a package by its row. One of another name would be built again each time."""
+    if isinstance(view, OrdinaryView):
+        return ""
+    top, expected = meta["package"], set(map(str, view.packages))
+    for output in meta.get("outputs") or [top | meta]:
+        string = (output.get("build") or {}).get("string")
+        stem = f"{output.get('name')}-{output.get('version', top['version'])}-{string}"
+        if stem not in expected and view.build.recipe != TOOL:
+            return f"It makes {stem}, and its row says {', '.join(sorted(expected))}."
+    return ""
 
 
 def _place(project: Project, path: Path) -> str:

@@ -15,7 +15,7 @@ from tensorsmith.project import Project
 from tensorsmith.recipes.rerender import stale_files
 from tensorsmith.toolchain import conda_forge
 from tensorsmith.upkeep import index, patches, releases, requirements
-from tensorsmith.upkeep.editing import Draft, children, save
+from tensorsmith.upkeep.editing import Draft, Drafts, children, save
 from tensorsmith.upkeep.releases import NewRelease, Wheels, all_requirements, any_of, nearest
 from tensorsmith.upkeep.requirements import Wanted
 
@@ -23,22 +23,28 @@ CUDA_MAJOR = 12
 
 
 def add_line(project: Project, line: str) -> None:
-    if TENSORFLOW not in project.matrix.recipes:
+    if TENSORFLOW not in project.listed.recipes:
         raise Refused(f"matrix.yaml has no recipe {TENSORFLOW}", "Add the line by hand.")
     stale_files(project)  # which refuses a broken patch list now, and not after the downloads
     bump = _Bump(project, line)
     bump.add_tensorflow()
-    for name, recipe in project.matrix.recipes.items():
+    for name, recipe in project.listed.recipes.items():
         if name != TENSORFLOW and "tf" in recipe.axes:
             bump.add_extension(name)
-    matrix = bump.draft.as_matrix()
+    matrix = bump.drafts.as_matrix()
     left = [*bump.left, *_unsolvable(matrix, line), *_missing_builds(matrix, line)]
+    left += [
+        f"{name}: each Python has its own copy of the libraries. recipes/{name}/README.md says how "
+        "to share them."
+        for name in bump.added
+        if any(map(matrix.shares_libraries, matrix.builds[name]))
+    ]
     left += [
         f"{name}: its default build is now {build}. To keep the old one, give it `defaults`."
         for name in bump.added
-        if (build := default_build(matrix, name)) != default_build(project.matrix, name)
+        if (build := default_build(matrix, name)) != default_build(project.listed, name)
     ]
-    save(project.root, [bump.draft, *bump.patch_lists])
+    save(project.root, [*bump.drafts.changed, *bump.patch_lists])
     print(f"\nAdded line {line}:")
     for name, release in bump.added.items():
         for wheels in release.wheels:
@@ -56,15 +62,15 @@ class _Bump:
 
     def __init__(self, project: Project, line: str) -> None:
         self.project = project
-        self.matrix = project.matrix
+        self.matrix = project.listed
         self.line = line
-        self.draft = Draft(project.root / "matrix.yaml")
+        self.drafts = Drafts(project.root)
         self.patch_lists: list[Draft] = []
         self.added: dict[str, NewRelease] = {}
         self.left: list[str] = []
 
     def add_tensorflow(self) -> None:
-        cpu = releases.find_line(self.project.matrix, self.line)
+        cpu = releases.find_line(self.project.listed, self.line)
         # The user has named this release, so it is taken even if all of it is yanked.
         is_yanked = all(wheel.is_yanked for wheel in cpu.values())
         if is_yanked:
@@ -84,8 +90,8 @@ class _Bump:
             )
         pythons = list(cpu)
         entry = [f"pythons: {json.dumps(pythons)}", f"clang: {clang[1]}"]
-        self.draft.insert(["lines"], self.line, entry)
-        self.matrix = self.draft.as_matrix()  # whose refusals now cover the line
+        self.drafts.matrix.insert(["lines"], self.line, entry)
+        self.matrix = self.drafts.as_matrix()  # whose refusals now cover the line
         release = NewRelease(self.line, wheel.glibc, [cpu])
         if allowed := self._allowed(TENSORFLOW, "cuda", pythons):
             cuda = releases.find_wheels(releases.WHEEL_NAMES["cuda"], self.line, allowed)
@@ -146,7 +152,7 @@ class _Bump:
 
     def _sample(self, wheels: Wheels) -> index.Published:
         """The wheel to look into: the one that the next build will want."""
-        return wheels.get(self.project.matrix.defaults["python"]) or any_of(wheels)
+        return wheels.get(self.project.listed.defaults["python"]) or any_of(wheels)
 
     def _add(self, name: str, release: NewRelease) -> None:
         model = nearest(self.line, self.matrix.recipes[name].releases)
@@ -156,7 +162,8 @@ class _Bump:
             python: [requirements.conda_spec(*pair) for pair in wanted.items()]
             for python, wanted in instead.items()
         }
-        self.draft.insert(["recipes", name, "releases"], self.line, release.as_yaml(self.line))
+        draft, keys = self.drafts.releases_of(name)
+        draft.insert(keys, self.line, release.as_yaml(self.line))
         self._carry_patches(name, release, model)
         self.added[name] = release
 
@@ -170,7 +177,8 @@ class _Bump:
 
     def _capped(self, name: str, wanted: Wanted, model: str) -> Iterator[str]:
         """Requirements, under the nearest line's upper bounds where they have none."""
-        fields = children(self.draft.node("recipes", name, "releases", model))
+        draft, keys = self.drafts.releases_of(name)
+        fields = children(draft.node(*keys, model))
         items = fields["requires"].items() if "requires" in fields else []
         earlier = {item.word().split()[0]: item for item in items}
         for package, versions in wanted.items():
@@ -180,7 +188,7 @@ class _Bump:
                     f"{name}: `{package} {cap}` is kept from {model}, though the wheel does not "
                     "ask for it. Drop it if it is no longer needed."
                 )
-                yield requirements.conda_spec(package, versions & cap) + self.draft.comment_on(item)
+                yield requirements.conda_spec(package, versions & cap) + draft.comment_on(item)
             else:
                 yield requirements.conda_spec(package, versions)
 

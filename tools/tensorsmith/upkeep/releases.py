@@ -1,4 +1,4 @@
-"""Finds what upstream has published for a line, and writes it as entries of matrix.yaml."""
+"""Finds what upstream has published for a line, and writes it as entries of releases.yaml."""
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence

@@ -1,6 +1,6 @@
 """Runs conda-smithy's lint.
 
-Its own renderer cannot import shared/this.j2, so it is given each meta.yaml as rendered here. Its
+Its own renderer reads no builds.json, so it is given each meta.yaml as conda-build renders it. Its
 checks of the text still read the recipe's own file.
 """
 
@@ -21,7 +21,7 @@ from tensorsmith.upkeep.finding import Finding
 EXCUSED = {
     # conda-build takes any key there, and the tool reads some.
     "The extra section contained an unexpected subsection": None,
-    # stdlib("c") rests on conda-forge's global pins. Here matrix.yaml gives each release's glibc.
+    # stdlib("c") rests on conda-forge's global pins. Here releases.yaml gives each release's glibc.
     "You're setting a requirement on sysroot_linux": None,
     # These packages hold no file, and each installs on one kind of CPU only.
     "The recipe must have some tests": CPU_LEVEL,
