@@ -4,6 +4,14 @@
 origin:
   - wheel
 
+# The axes that it lacks, so that conda-build does not go through them.
+tf:
+  - 2.20.0
+flavor:
+  - cpu
+python:
+  - '3.11'
+
 # One package is made for each.
 cpu_name:
   - x86_64_v3

@@ -8,6 +8,10 @@ python:
 origin:
   - wheel
 
+# The axes that it lacks, so that conda-build does not go through them.
+tf:
+  - 2.20.0
+
 # Optional. A later revision than the row's, to replace an earlier build.
 revision:
   - ''

@@ -4,6 +4,14 @@
 origin:
   - wheel
 
+# The axes that it lacks, so that conda-build does not go through them.
+tf:
+  - 2.20.0
+flavor:
+  - cpu
+python:
+  - '3.11'
+
 # Optional. A later revision than the row's, to replace an earlier build.
 revision:
   - ''

@@ -8,6 +8,10 @@ flavor:
 origin:
   - wheel
 
+# The axes that it lacks, so that conda-build does not go through them.
+python:
+  - '3.11'
+
 # Optional. A later revision than the row's, to replace an earlier build.
 revision:
   - ''

@@ -8,6 +8,10 @@ python:
 origin:
   - wheel
 
+# The axes that it lacks, so that conda-build does not go through them.
+flavor:
+  - cpu
+
 # Optional. A later revision than the row's, to replace an earlier build.
 revision:
   - ''

@@ -21,7 +21,7 @@ def meta_of(folder: str, variant: dict[str, str], config: Any) -> Any:
 
 def outputs_of(folder: str, variant: dict[str, str], config: Any) -> list[Any]:
     found = api.render(
-        folder, config=config, variants=variant, finalize=False, bypass_env_check=True
+        folder, config=config, variants=variant, bypass_env_check=True
     )
     return [
         output.meta | {"string": output.build_id(), "used_keys": sorted(output.get_used_vars())}

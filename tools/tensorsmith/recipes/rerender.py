@@ -82,6 +82,8 @@ def _variant_keys(matrix: Matrix, folder: Path) -> Iterator[Section]:
     name, meta = folder.name, _template(folder)
     default = {axis: [value] for axis, value in default_build(matrix, name).variant.items()}
     yield "The default build. Choose another with --variants.", default
+    if unused := {str(a): [value] for a, value in matrix.defaults.items() if a not in default}:
+        yield "The axes that it lacks, so that conda-build does not go through them.", unused
     if name == CPU_LEVEL:
         yield "One package is made for each.", {"cpu_name": list(cpu_names(matrix))}
     if name == TENSORFLOW:
