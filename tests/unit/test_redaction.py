@@ -19,6 +19,7 @@ PRIVATE = [
         "k3y4l0ck",
         "https://example.org/conda/lab/noarch",
     ),
+    ("https://example.org/a/t/{}/lab", "qwzkrtplmnbvcxsd", "https://example.org/a/lab"),
     ("https://example.org/a.whl?private_token={}", "k3y4l0ck", "https://example.org/a.whl"),
     ("https://example.org/a?v=1&X-Amz-Signature={}&b=2", TOKEN, "https://example.org/a?v=1&b=2"),
 ]

@@ -36,7 +36,8 @@ _BEFORE_A_CHANNEL = r"/(?!(?:noarch|(?:linux|osx|win)-\w+|\d+)\b)[\w-]+(?![\w-]|
 _TOKEN = (
     r"(?:(?:/api)?(?:/repo)?/t/(?!(?:[\w%-]+/)?\d+(?![\w-]))"
     r"|/[^\s\0?#]{1,200}?/t/"
-    rf"(?=(?=[\w-]*\d)[\w-]{{20}}(?![\w-]*/\d+\b)|(?=[\w-]*[A-Z\d])[\w-]+{_BEFORE_A_CHANNEL}))"
+    rf"(?=(?=[\w-]*\d)[\w-]{{20}}(?![\w-]*/\d+\b)|"
+    rf"(?=[\w-]*[A-Z\d]|\w{{13}})[\w-]+{_BEFORE_A_CHANNEL}))"
     r"(?P<secret>[\w=%+~-]+(?:\.[\w=%+~-]+)*)"
 )
 CHANNEL_TOKEN = Kind(IN_URL, "://", rf"[^/\s\0]{{1,4000}}{_TOKEN}")
@@ -46,6 +47,14 @@ _PARAMETER = (
 )
 PARAMETERS = (Kind(IN_URL, "?", _PARAMETER), Kind(IN_URL, "&", rf"(?:amp;)?{_PARAMETER}"))
 _HEADER = r"""['"]?[=:] ?['"]?(?:Bearer|Basic|token) (?P<secret>[\w.+/=-]{8,})"""
+# By a service, in a form that nobody makes up.
+ISSUED = (
+    Kind("an AWS access key", "AKIA", r"(?<!\wAKIA)(?P<secret>[A-Z2-7]{16})\b"),
+    Kind("a GitHub token", "gh", r"(?<!\wgh)[pousr]_(?P<secret>[A-Za-z0-9]{36})\b"),
+    Kind("a GitHub token", "github_pat_", r"(?P<secret>\w{80,})"),
+    Kind("a GitLab token", "glpat-", r"(?P<secret>[\w-]{20,})"),
+    Kind("a PyPI token", "pypi-AgE", r"(?P<secret>[\w-]{50,})"),
+)
 KINDS = (
     LOGIN,
     CHANNEL_TOKEN,
@@ -57,11 +66,7 @@ KINDS = (
         "PRIVATE KEY-----",
         r"(?:\s|\\[rn]|[\w-]+: .*)+(?P<secret>[A-Za-z0-9+/]{40,})",
     ),
-    Kind("an AWS access key", "AKIA", r"(?<!\wAKIA)(?P<secret>[A-Z2-7]{16})\b"),
-    Kind("a GitHub token", "gh", r"(?<!\wgh)[pousr]_(?P<secret>[A-Za-z0-9]{36})\b"),
-    Kind("a GitHub token", "github_pat_", r"(?P<secret>\w{80,})"),
-    Kind("a GitLab token", "glpat-", r"(?P<secret>[\w-]{20,})"),
-    Kind("a PyPI token", "pypi-AgE", r"(?P<secret>[\w-]{50,})"),
+    *ISSUED,
 )
 PLACEHOLDER = re.compile(
     r"example|redacted|xxxxxx|\*{3}|%s$|^(?:my|your|some)?[_-]?"

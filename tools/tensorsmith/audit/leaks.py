@@ -29,10 +29,8 @@ ANY_PATH = re.compile(
     r"""(?am)(?:^\s*(?:[#-] |"?[\w-]+"?: )?|^\s*- (?!ROCM_ROOT=)\w+=)['"]?"""
     r"(?:file://)?(/(?!usr/|etc/|dev/|bin/|lib(?:64)?/)[\w.%-]+/" + PATH_CHARACTERS + r"*)"
 )
-# Where conda-forge's CI has the recipe on each system, as the first comment of meta.yaml says.
-FORGES_RECIPE = re.compile(
-    rb"^# (?:/home/conda/recipe_root|/Users/\w+/.*work/1/s/recipe|D:.a.1.s.recipe)\b", re.MULTILINE
-)
+# Tests hold keys and passwords that open nothing. A recipe's own are read in info/recipe.
+IN_TESTS = re.compile(r"(?!info/recipe/)(?:.*/)?(?:tests?|test-files|test_?data)/")
 
 
 @dataclass(frozen=True)
@@ -45,6 +43,7 @@ class Sign:
     what: str = ""
     confirm: Callable[[re.Match[str]], object] = bool
     may_be_upstreams: bool = False
+    is_usual_in_tests: bool = False
 
     @cached_property
     def pattern(self) -> re.Pattern[str]:
@@ -58,7 +57,15 @@ class Sign:
 
 
 SECRETS = [
-    Sign("secret", kind.start, kind.rest, kind.what, redaction.secret_of, may_be_upstreams=True)
+    Sign(
+        "secret",
+        kind.start,
+        kind.rest,
+        kind.what,
+        confirm=redaction.secret_of,
+        may_be_upstreams=True,
+        is_usual_in_tests=kind not in redaction.ISSUED,
+    )
     for kind in redaction.KINDS
 ]
 
@@ -81,7 +88,7 @@ class Leaks:
         self._listing = listing
 
     def findings(self) -> Iterator[Finding]:
-        return self.secrets() if self._is_conda_forges else self._search(with_paths=True)
+        return self._search(with_paths=True)
 
     def secrets(self) -> Iterator[Finding]:
         return self._search(with_paths=False)
@@ -94,6 +101,7 @@ class Leaks:
                 for sign in signs:
                     if (
                         sign.check not in found
+                        and not (sign.is_usual_in_tests and IN_TESTS.match(path))
                         and (match := sign.find(text, core))
                         and not (sign.may_be_upstreams and self._is_upstreams(path))
                     ):
@@ -103,25 +111,13 @@ class Leaks:
             for check, what in found.items():
                 yield Finding(self._package.stem, check, path, f"holds {what}")
 
-    @cached_property
-    def _extra(self) -> dict[str, Any]:
-        extra = _document(self._package, "about.json").get("extra")
-        return extra if isinstance(extra, dict) else {}
-
-    @cached_property
-    def _is_conda_forges(self) -> bool:
-        """Whether conda-forge's CI made it, so that its paths and its test keys are public."""
-        if "remote_url" in self._extra:  # conda-smithy has recorded this since 2023
-            return "github.com/conda-forge/" in str(self._extra["remote_url"])
-        return bool(FORGES_RECIPE.search(self._package.info("recipe/meta.yaml") or b""))
-
     def _build_paths(self) -> Iterator[Sign]:
         """Ours only: upstream's wheels and conda-forge's static libraries hold their makers'."""
         recipe = self._listing.index.get("name")
         with suppress(LookupError, TypeError):
-            recipe = self._extra["parent_recipe"]["name"]
+            recipe = _document(self._package, "about.json")["extra"]["parent_recipe"]["name"]
         yield Sign("path", _as_read(f"/{recipe}_"), r"\d{13}\b")  # conda-build's folder
-        yield Sign("path", "/tensorsmith-work/")
+        yield Sign("path", "/tensorsmith-work", "/")  # in two parts, as this file is packaged too
         yield Sign("path", "/.cache/tensorsmith/", r"(?<=\w.{20})")
         folders = {str(cache_dir()), *map(posixpath.dirname, self._listing.placeholders.values())}
         for folder in folders:
@@ -148,9 +144,7 @@ class Leaks:
                 yield text.decode("latin-1"), range(before, before + size)
 
     def _is_upstreams(self, path: str) -> bool:
-        """Whether a file came from conda-forge or a pinned wheel, whose test keys are public."""
-        if self._is_conda_forges:
-            return path != "info/about.json"
+        """Whether a file came from a pinned wheel, whose test keys are public."""
         build = str(self._listing.index.get("build")).split("_")
         if "wheel" not in build or "own" in build or path.startswith("info/"):
             return False
