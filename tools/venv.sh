@@ -31,6 +31,7 @@ make_venv() {
   python=$(find_python) || give_up "there is no Python 3.11 or later on PATH" "Install one, and run this again."
   for file in "$@"; do options+=(--requirement "${file}"); done
   echo "Setting up Python packages in ${venv}"
+  install -m 600 /dev/null "${log}" # pip names its index there, with any token
   "${python}" -I -m venv --clear "${venv}" >"${log}" 2>&1 ||
     give_up "${python} cannot make a virtual environment" "On Debian and Ubuntu, install python3-venv. The log: ${log}"
   PIP_USER=no "${venv}/bin/python" -I -m pip install --disable-pip-version-check --no-input \

@@ -6,6 +6,7 @@ killed, what it started keeps its folders until it too has ended.
 
 import fcntl
 import itertools
+import os
 import shutil
 import time
 from collections.abc import Iterable, Iterator
@@ -14,6 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tensorsmith import console
+from tensorsmith.private import private_dir
 from tensorsmith.project import cache_dir
 
 # conda-forge's build strings have a shorter digest.
@@ -25,7 +27,8 @@ DAY = 24 * 3600
 def lock(path: Path, waiting_for: str | None = None) -> Iterator[int | None]:
     """Gives the lock's file descriptor. If it is taken, waits if told what for, or gives None."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("a") as file:
+    # Another user's lock can be taken without the right to write to it, except on NFS.
+    with path.open("r" if path.exists() and not os.access(path, os.W_OK) else "a") as file:
         descriptor: int | None = file.fileno()
         try:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -56,7 +59,7 @@ class Slot:
 def free_slot() -> Iterator[Slot]:
     """The first that is free, so that a lone user always finds the same packages there."""
     for number in itertools.count(1):
-        folder = cache_dir() / "slots" / str(number)
+        folder = private_dir("slots") / str(number)
         with lock(folder / "lock") as descriptor:
             if descriptor is not None:
                 _empty(folder / "tmp")  # of what `run`, or a process that was killed, left
@@ -72,7 +75,7 @@ def forget_packages(stems: Iterable[str]) -> None:
 
     It leaves alone what another process may be using. A later call takes that, once it is old.
     """
-    slots = sorted(cache_dir().glob("slots/*"))
+    slots = sorted(private_dir("slots").iterdir())
     with ExitStack() as locks:
         caches = [s / "packages" for s in slots if locks.enter_context(lock(s / "lock"))]
         if len(caches) == len(slots):

@@ -15,7 +15,7 @@ from tensorsmith.checks import Check
 from tensorsmith.errors import Failed
 from tensorsmith.matrix.model import TENSORFLOW
 from tensorsmith.preflight.subject import Subject
-from tensorsmith.project import cache_dir
+from tensorsmith.private import private_dir
 from tensorsmith.toolchain import conda_forge
 
 # XNNPACK and oneDNN compile kernels for every instruction set, whatever the flavor.
@@ -37,7 +37,7 @@ class Tools:
     def ready(cls, subject: Subject, scratch: Path) -> "Tools":
         """The recipe's build requirements, installed if they were not."""
         specs = sorted(set(subject.meta["requirements"]["build"]))
-        prefix = cache_dir() / "preflight" / hashlib.sha256(str(specs).encode()).hexdigest()[:12]
+        prefix = private_dir("preflight") / hashlib.sha256(str(specs).encode()).hexdigest()[:12]
         with FileLock(prefix.with_suffix(".lock")):
             if not (prefix / "ready").exists():
                 console.note(f"Setting up Bazel and the compilers in {prefix}")

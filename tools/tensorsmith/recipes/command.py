@@ -4,12 +4,14 @@ import json
 from collections.abc import Mapping, Sequence
 
 
-def mambabuild(recipe: str, variant: Mapping[str, str], channels: Sequence[str]) -> list[str]:
+def mambabuild(
+    recipe: str, variant: Mapping[str, str], channels: Sequence[str], override: bool = True
+) -> list[str]:
     """To be run from the project's root, where conda-build finds conda_build_config.yaml."""
     return [
         *("conda", "mambabuild", f"recipes/{recipe}", "--variants", json.dumps(variant)),
         # Paths then stay the same from run to run, so Bazel's cache serves the next one.
         *(["--no-build-id"] if variant.get("origin") == "source" else []),
-        "--override-channels",
+        *(["--override-channels"] if override else []),
         *(word for channel in channels for word in ("-c", channel)),
     ]

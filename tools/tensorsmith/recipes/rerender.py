@@ -16,11 +16,11 @@ from tensorsmith.matrix.model import CPU_LEVEL, ORIGINS, TENSORFLOW
 from tensorsmith.matrix.selection import default_build
 from tensorsmith.project import Project
 from tensorsmith.recipes.pins import Patches, builds_json, cpu_names
+from tensorsmith.toolchain.isolation import is_stray
 
 HEADER = "# Written from matrix.yaml by `tensorsmith rerender`. Do not edit.\n"
 # What a digest leaves out. A build's pins sum the first up.
 SUMMED_UP = ("builds.json", "conda_build_config.yaml", "patches/series.yaml")
-STRAY = (".md", ".pyc", "~")
 
 
 def rerender(project: Project) -> list[Path]:
@@ -74,7 +74,7 @@ def _inputs(folder: Path) -> dict[str, str]:
     for parent, _, names in os.walk(folder, followlinks=True):
         for path in (Path(parent, name) for name in names):
             name = path.relative_to(folder).as_posix()
-            if not (name in SUMMED_UP or name.endswith(STRAY) or "/." in f"/{name}"):
+            if not (name in SUMMED_UP or is_stray(name)):
                 data = path.read_bytes()
                 is_plain = data == data.decode(errors="replace").encode() and b"\r" not in data
                 files[name] = "" if is_plain else hashlib.sha256(data).hexdigest()

@@ -2,6 +2,7 @@
 
 import asyncio
 import atexit
+import json
 import os
 import sys
 import time
@@ -13,9 +14,11 @@ import rattler
 from rattler import exceptions
 
 from tensorsmith import cpus
+from tensorsmith.atomic import write_whole
 from tensorsmith.errors import Failed
+from tensorsmith.private import private_dir
 from tensorsmith.project import cache_dir
-from tensorsmith.redaction import redact
+from tensorsmith.redaction import public, redact
 
 SUBDIRS: tuple[rattler.Subdir, ...] = (rattler.Subdir("linux-64"), rattler.Subdir("noarch"))
 
@@ -114,25 +117,31 @@ def solve_from(
 
 
 def install(records: list[rattler.RepoDataRecord], prefix: Path) -> None:
-    """Makes `prefix` hold just these packages. Each download is checked against its SHA-256."""
+    """Makes `prefix` hold just these packages, and no record of a mirror's password.
+
+    Each download is checked against its SHA-256.
+    """
     with _explained():
         asyncio.run(rattler.install(records, prefix, package_cache(), show_progress=False))
+    if any(public(record.url) != record.url for record in records):
+        for file in prefix.glob("conda-meta/*.json"):
+            fields = json.loads(file.read_bytes())
+            fields |= {key: public(fields[key]) for key in ("url", "channel") if fields.get(key)}
+            write_whole(file, json.dumps(fields, indent=2).encode())
 
 
 def new_gateway(*fresh: str) -> rattler.Gateway:
     """A `fresh` channel is read anew, as it may have been published a moment ago."""
     config = {url: rattler.SourceConfig(cache_action="no-cache") for url in fresh}
-    cache = cache_dir() / "rattler" / "repodata"
-    # rattler keeps each URL beside its index, with any password.
-    if any(redact(url) != url for url in (*fresh, location())):
-        cache = cache.with_name(f"private-{os.getuid()}")
-        cache.mkdir(0o700, parents=True, exist_ok=True)
-    return rattler.Gateway(cache, per_channel_config=config)
+    return rattler.Gateway(private_dir("rattler/repodata"), per_channel_config=config)
 
 
 @atexit.register
 def _let_rattler_finish() -> None:
-    """A thread of rattler's that is still handing over a result would crash the interpreter."""
+    """A thread of rattler's that is still handing over a result would crash the interpreter.
+
+    This serves tests and benchmarks. The command line does not rely on it: see `application`.
+    """
     deadline = time.monotonic() + 1
     while len(sys._current_frames()) > 1 and time.monotonic() < deadline:
         time.sleep(0.005)

@@ -5,15 +5,18 @@ import json
 import os
 import platform
 import shutil
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from filelock import FileLock
 
 from tensorsmith import console
+from tensorsmith.atomic import write_whole
 from tensorsmith.errors import Refused
+from tensorsmith.private import private_dir
 from tensorsmith.project import cache_dir
-from tensorsmith.toolchain import conda_forge, plugin
+from tensorsmith.toolchain import conda_forge, isolation, plugin
 from tensorsmith.toolchain.lock import chosen, lock_file, locked_records
 
 # What an activated conda or Python environment of the user's would leak into the toolchain.
@@ -21,6 +24,11 @@ FOREIGN_VARIABLES = (
     *("CONDA_PREFIX", "CONDA_DEFAULT_ENV", "CONDA_SHLVL", "CONDA_EXE", "CONDA_PYTHON_EXE"),
     *("CONDA_BLD_PATH", "CONDA_ROOT", "_CE_", "PYTHONPATH", "PYTHONHOME", "VIRTUAL_ENV"),
 )
+# Settings of conda, conda-build and mamba. CONDARC only names one more file of them.
+SETTINGS = ("CONDA_", "_CONDA_", "MAMBA_", "CIO_TEST", isolation.SWITCHED_OFF)
+NETWORK_VARIABLES = {f"CONDA_{name.upper()}" for name in isolation.NETWORK_SETTINGS}
+# conda's commands for the user's own environments, which build nothing.
+INSTALLING = {"create", "install", "update", "upgrade", "remove", "uninstall", "env", "search"}
 
 
 @dataclass(frozen=True)
@@ -31,30 +39,38 @@ class Toolchain:
     def ready(cls) -> "Toolchain":
         """The toolchain of the chosen lock, installed if it was not."""
         _check_machine()
-        name = hashlib.sha256(lock_file().read_bytes()).hexdigest()[:12]
-        toolchain = cls(cache_dir() / "toolchains" / name)
+        additions = plugin.files(has_boa=chosen() == "boa")
+        contents = lock_file().read_bytes() + json.dumps(additions).encode()
+        toolchain = cls(private_dir("toolchains") / hashlib.sha256(contents).hexdigest()[:12])
         with FileLock(toolchain.prefix.with_suffix(".lock")):
             # The settings are written last, so without them the installation was cut short.
             if not toolchain.condarc.exists():
                 console.note(f"Setting up conda-build in {toolchain.prefix}")
                 shutil.rmtree(toolchain.prefix, ignore_errors=True)
                 conda_forge.install(locked_records(), toolchain.prefix)
-            if chosen() != "boa":
-                plugin.install(toolchain.prefix)
+                plugin.install(toolchain.prefix, additions)
             toolchain._write_condarc()
         return toolchain
 
     @property
     def condarc(self) -> Path:
-        # conda ignores a CONDARC file of most other names, in silence.
         return self.prefix / "condarc"
 
     @property
     def environment(self) -> dict[str, str]:
-        kept = {k: v for k, v in os.environ.items() if not k.startswith(FOREIGN_VARIABLES)}
+        """In it, conda takes from the user's settings only how to reach the network."""
+        names = [n for n in os.environ if n in NETWORK_VARIABLES or not n.startswith(SETTINGS)]
+        return self._environment(names)
+
+    def environment_for(self, command: Sequence[str]) -> dict[str, str]:
+        if len(command) > 1 and command[0] == "conda" and command[1] in INSTALLING:
+            return self._environment(list(os.environ)) | {isolation.SWITCHED_OFF: "1"}
+        return self.environment
+
+    def _environment(self, names: Sequence[str]) -> dict[str, str]:
+        kept = {name: os.environ[name] for name in names if not name.startswith(FOREIGN_VARIABLES)}
         return kept | {
             "PATH": os.pathsep.join([str(self.prefix / "bin"), kept.get("PATH", os.defpath)]),
-            "CONDARC": str(self.condarc),
             "CONDA_CHANNELS": conda_forge.location(),
             "CONDA_DEFAULT_CHANNELS": conda_forge.location(),  # conda's silent fallback
             "PYTHONNOUSERSITE": "1",
@@ -69,7 +85,8 @@ class Toolchain:
             "notify_outdated_conda": False,
             "number_channel_notices": 0,
             "conda_build": {
-                "root-dir": str(cache_dir() / "conda-bld"),
+                "root-dir": str(private_dir("conda-bld")),
+                "config_file": os.devnull,  # in place of ~/conda_build_config.yaml
                 "pkg_format": "2",
                 "zstd_compression_level": 3,
                 # A thread does that, and a script's output then comes out of step with its errors.
@@ -79,7 +96,7 @@ class Toolchain:
         }
         text = json.dumps(settings, indent=2)
         if not self.condarc.exists() or self.condarc.read_text() != text:
-            self.condarc.write_text(text)
+            write_whole(self.condarc, text.encode())
 
 
 def _check_machine() -> None:
