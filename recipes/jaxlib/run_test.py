@@ -34,6 +34,8 @@ def check_results():
 subprocess.run([sys.executable, "-m", "pip", "check"], check=True)
 missing = missing_libraries()
 if missing and not PLUGIN:
+    if "TENSORSMITH_RECORDS_UNTESTED" not in os.environ:  # only `build` can mark the package
+        sys.exit(f"error: this machine lacks {missing}, so it cannot run the test")
     print(f"warning: JAX was installed but not run, as this machine lacks {missing}")
 elif check_results() == "cpu":
     assert missing or not Path("/dev/kfd").exists(), "JAX did not find this machine's AMD GPU"

@@ -101,6 +101,8 @@ def what_this_machine_lacks():
 
 subprocess.run([sys.executable, "-m", "pip", "check"], check=True)
 if lacking := what_this_machine_lacks():
+    if "TENSORSMITH_RECORDS_UNTESTED" not in os.environ:  # only `build` can mark the package
+        sys.exit(f"error: this machine lacks {lacking}, so it cannot run the test")
     print(f"warning: TensorFlow was installed but not run, as this machine lacks {lacking}")
 else:
     tf = importlib.import_module("tensorflow")

@@ -100,4 +100,6 @@ check("dense", dense, link_with_cmake, "--xla_cpu_multi_thread_eigen=false")
 check("thunks", convolutional, link_with_pkg_config, "--out_constant_buffers_object=weights.o")
 check("shapes", dense, lambda f: link_with_pkg_config(f, "-lxla_aot_shapes"), "--gen_program_shape")
 if missing := missing_instructions():
-    print(f"warning: the programs linked, but their run was skipped: this CPU lacks {min(missing)}")
+    if "TENSORSMITH_RECORDS_UNTESTED" not in os.environ:  # only `build` can mark the package
+        sys.exit(f"error: this machine lacks {min(missing)}, so it cannot run the test")
+    print(f"warning: the programs were linked but not run, as this machine lacks {min(missing)}")

@@ -245,7 +245,8 @@ def test_the_f32_kernels_match_plain_loops_at_each_vector_width(clang, two_model
 
 @pytest.fixture(scope="module")
 def every_flavor(channel):
-    tensorsmith("build", "tfcompile", "--flavor", "cpu,avx2,avx512", "--channel", channel)
+    flavors = ["--flavor", "cpu,avx2,avx512", "--allow-untested"]
+    tensorsmith("build", "tfcompile", *flavors, "--channel", channel)
     return channel
 
 
@@ -279,7 +280,7 @@ def test_a_build_says_so_if_this_cpu_could_not_run_its_test(every_flavor):
     logs = (cache_dir() / "logs").glob("tfcompile-*-avx512-*.log")
     log = max(logs, key=lambda path: path.stat().st_mtime).read_text()
     has_avx512 = "avx512vl" in Path("/proc/cpuinfo").read_text()
-    assert ("their run was skipped" in log) != has_avx512
+    assert ("linked but not run" in log) != has_avx512
 
 
 @pytest.mark.slow

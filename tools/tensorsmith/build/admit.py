@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from tensorsmith.audit.libraries import check_libraries
@@ -14,6 +14,7 @@ from tensorsmith.project import cache_dir
 from tensorsmith.provenance.bom import bill_of_materials
 from tensorsmith.provenance.inputs import OWN_INPUTS, Record, record_of
 from tensorsmith.provenance.seal import seal
+from tensorsmith.provenance.untested import INPUTS, untested_reason
 from tensorsmith.toolchain import conda_forge
 from tensorsmith.toolchain.lock import lock_file
 
@@ -23,7 +24,7 @@ def admit(
     matrix: Matrix,
     channels: Sequence[Path],
     channel: Channel,
-    log: Iterable[str],
+    log: Sequence[str],
     enter: Callable[[str], None],
 ) -> None:
     """`channels` are those to solve with: first the staging one, in a folder free to work in."""
@@ -42,7 +43,8 @@ def admit(
 
     enter("recording its inputs")
     files = [staged[str(package)] for package in job.packages]
-    sealed = _seal_all(job, files, record_of(job.view, lock_file(), log), work / "sealed")
+    inputs = record_of(job.view, lock_file(), log, untested_reason(matrix, build, log))
+    sealed = _seal_all(job, files, inputs, work / "sealed")
 
     enter("adding to the channel")
     kept = cache_dir() / "built-wheels" / str(build)  # where source.sh leaves them
@@ -55,7 +57,7 @@ def admit(
 def _seal_all(job: Job, files: Sequence[Path], inputs: Record, folder: Path) -> list[Path]:
     options = job.view.options
     additions = {
-        "info/tensorsmith/inputs.json": json.dumps(inputs, indent=2).encode(),
+        INPUTS: json.dumps(inputs, indent=2).encode(),
         "info/tensorsmith/toolchain.lock": lock_file().read_bytes(),
     }
     own = (Path(options[key]) for key in OWN_INPUTS if key in options)

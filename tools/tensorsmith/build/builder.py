@@ -22,11 +22,12 @@ from tensorsmith.errors import Failed, failure_of
 from tensorsmith.inputs.files import tree_checksum
 from tensorsmith.matrix.model import Build
 from tensorsmith.matrix.selection import needs_within
+from tensorsmith.private import private_dir
 from tensorsmith.project import Project, cache_dir
+from tensorsmith.provenance.untested import RECORDED
 from tensorsmith.recipes.command import mambabuild
 from tensorsmith.recipes.pins import wheel_pins
 from tensorsmith.recipes.view import RecipeView
-from tensorsmith.toolchain import conda_forge
 from tensorsmith.toolchain.environment import Toolchain
 
 # The step with which source.sh ends a build that only fetches.
@@ -115,7 +116,7 @@ class Builder:
         progress.enter("setting up the toolchain")
         toolchain = Toolchain.ready()
         environment = toolchain.environment | place.slot.environment | {"PYTHONUNBUFFERED": "1"}
-        environment |= write_bazelrc(self.bazelrc, work / "remote.bazelrc")
+        environment |= {**RECORDED, **write_bazelrc(self.bazelrc, work / "remote.bazelrc")}
 
         def run(*command: str | Path) -> None:
             if not process.run_logged(
@@ -141,28 +142,29 @@ class Builder:
         if matrix.needs(build):
             local.append(work / "channel")
             local[0].symlink_to(self.channel.root)
-        channels = [*(folder.as_uri() for folder in local), conda_forge.location()]
+        # conda-forge follows from the toolchain's settings. A mirror's URL may hold a password,
+        # which anyone could read on a command line.
+        channels = [folder.as_uri() for folder in local]
         progress.enter("rendering and solving")
         variant = {**build.variant, **job.view.options, "revision": str(job.revision)}
         if self.fetch_only and matrix.source(build):
             variant["fetch_only"] = "1"
         try:
             run(
-                *mambabuild(build.recipe, variant, channels),
+                *mambabuild(build.recipe, variant, channels, override=False),
                 *("--croot", work / "root", "--output-folder", staging),
             )
         except Failed:
             if progress.phase == ALL_FETCHED:
                 return "fetched"
             raise
-        with Path(log.name).open(encoding="utf-8") as lines:
-            admit(job, matrix, [staging, *local], self.channel, lines, progress.enter)
+        lines = Path(log.name).read_text("utf-8").splitlines()
+        admit(job, matrix, [staging, *local], self.channel, lines, progress.enter)
         return "built"
 
 
 def _new_log(job: Job) -> Path:
-    folder = cache_dir() / "logs"
-    folder.mkdir(parents=True, exist_ok=True)
+    folder = private_dir("logs")
     for suffix in itertools.chain([""], (f"-{number}" for number in itertools.count(2))):
         path = folder / f"{job.build}-{datetime.now():%Y%m%d-%H%M%S}{suffix}.log"
         with suppress(FileExistsError):
@@ -178,11 +180,12 @@ def _workplace(job: Job) -> Iterator[Workplace]:
         if job.view.uses_bazel:
             # One at a time, and in one folder, whose path is part of the keys in Bazel's cache.
             home = cache_dir() / "bazel-build"
+            private_dir("bazel/builds")  # Bazel logs its flags and its environment there
             another = f"another build that runs Bazel in {cache_dir()}"
             locks.append(stack.enter_context(slots.lock(home / "lock", waiting_for=another)))
         slot = stack.enter_context(slots.free_slot())
         folder = (home or slot.folder) / "work"
         shutil.rmtree(folder, ignore_errors=True)  # what a killed run left
-        folder.mkdir(exist_ok=True)
+        folder.mkdir(0o700, exist_ok=True)
         stack.callback(shutil.rmtree, folder, ignore_errors=True)
         yield Workplace(folder, slot, [slot.descriptor, *filter(None, locks)])

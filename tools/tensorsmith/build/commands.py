@@ -70,6 +70,12 @@ def build(
     no_preflight: Annotated[
         bool, typer.Option("--no-preflight", help="Start source builds without checking first.")
     ] = False,
+    allow_untested: Annotated[
+        bool,
+        typer.Option(
+            "--allow-untested", help="Also build what this CPU cannot run, marked as untested."
+        ),
+    ] = False,
     keep_going: Annotated[
         bool, typer.Option("--keep-going", help="After a failure, build all that does not need it.")
     ] = False,
@@ -103,17 +109,21 @@ def build(
 
     from tensorsmith.build.builder import Builder
     from tensorsmith.build.summary import print_summary
+    from tensorsmith.provenance.untested import check_testable
 
     with _announced(project, plan, in_a_copy=dry_run) as project:
         builder = Builder(project, folder, plan, bazelrc, fetch_only)
         work = builder.jobs()
+        missing = [job.build for job in work if not job.is_done]
+        to_test = [b for b in missing if not (fetch_only and plan.matrix.source(b))]
+        check_testable(plan.matrix, to_test, only_warn=allow_untested or dry_run)
         if dry_run:
             results = [job.result("up to date" if job.is_done else "to build") for job in work]
         else:
             if not no_preflight:
-                _check_first(project, plan, [job.build for job in work if not job.is_done])
+                _check_first(project, plan, missing)
             results = builder.build_all(work, jobs, keep_going)
-    print_summary(results, folder.root)
+    print_summary(results, folder)
     sys.stdout.flush()
     if errors := [result.error for result in results if result.error]:
         for error in errors[:-1]:

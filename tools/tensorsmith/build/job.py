@@ -8,6 +8,7 @@ from tensorsmith.build.revision import revision_of
 from tensorsmith.channel.folder import Channel
 from tensorsmith.errors import Failed
 from tensorsmith.matrix.model import Build
+from tensorsmith.provenance.untested import can_be_tested_here
 from tensorsmith.recipes.extra import install_name
 from tensorsmith.recipes.outputs import Package, outputs
 from tensorsmith.recipes.view import RecipeView
@@ -41,9 +42,12 @@ class Job:
     def of(cls, view: RecipeView, channel: Channel) -> "Job":
         packages = cache(partial(outputs, view.recipe_dir, view.build, options=view.options))
         removals = channel.removals()
-        used = {*channel.packages(), *removals}
+        present = channel.packages()
+        used = {*present, *removals}
         pruned = {stem for stem, removal in removals.items() if removal.is_pruned}
         revision = revision_of(packages, used, pruned)
+        if (lead := str(packages(revision)[0])) in present and can_be_tested_here(present[lead]):
+            revision = revision_of(packages, used, {lead})  # made again, as a pruned one is
         stems = set(map(str, packages(revision)))
         is_withdrawn = not stems.isdisjoint(removals.keys() - pruned)
         return cls(view, revision, packages(revision), stems <= used, is_withdrawn)

@@ -7,16 +7,24 @@ from pathlib import Path
 from tensorsmith import console
 from tensorsmith.build.job import Result
 from tensorsmith.build.progress import clock
+from tensorsmith.channel.folder import Channel
 from tensorsmith.matrix.model import TENSORRT, Build, serves
+from tensorsmith.provenance.untested import why_untested
 
 
-def print_summary(results: Sequence[Result], channel: Path) -> None:
+def print_summary(results: Sequence[Result], channel: Channel) -> None:
+    done, files = [result for result in results if result.is_in_channel], channel.packages()
+    untested = {
+        result.build: reason
+        for result in done
+        if (file := files.get(str(result.package))) and (reason := why_untested(file))
+    }
     console.print_table(
         ("BUILD", "RESULT", "TIME", "PACKAGE"),
         (
             (
                 str(result.build),
-                result.status,
+                f"{result.status}, untested" if result.build in untested else result.status,
                 "-" if result.seconds is None else clock(result.seconds),
                 str(result.package)
                 if result.status not in ("failed", "not started", "fetched")
@@ -25,9 +33,13 @@ def print_summary(results: Sequence[Result], channel: Path) -> None:
             for result in results
         ),
     )
-    done = [result for result in results if result.is_in_channel]
+    if untested:
+        print("\nNot tested, so `publish` leaves these out:")
+        print(*(f"  {build}: {reason}" for build, reason in untested.items()), sep="\n")
+    if any(result.status == "withdrawn" for result in results):
+        print("\nA withdrawn build is made again once its recipe changes. See `withdraw --undo`.")
     names = {result.build: result.install for result in done if result.install is not None}
-    if commands := install_commands([result.build for result in done], channel, names):
+    if commands := install_commands([result.build for result in done], channel.root, names):
         print("\nInstall with:", *commands, sep="\n  ")
     if any(result.build.recipe == TENSORRT for result in done):
         print("\nThe tensorrt package is not for redistribution: see NVIDIA's licence.")

@@ -6,11 +6,11 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from tensorsmith import cpus
 from tensorsmith.checks import Check
 from tensorsmith.inputs.files import GIB
 from tensorsmith.preflight.subject import Subject
 from tensorsmith.project import cache_dir
+from tensorsmith.provenance.untested import lacking_flags
 
 # From this size on, a build links XLA, and one such link takes over 10 GiB.
 LARGE_CORE_HOURS = 10
@@ -24,15 +24,14 @@ def check_machine(subject: Subject) -> Iterator[Check]:
     yield check_disk(shutil.disk_usage(cache_dir()).free, core_hours)
     yield check_execution(Path(tempfile.gettempdir()), "TMPDIR")
     yield check_execution(cache_dir(), "TENSORSMITH_CACHE")
-    have = Path("/proc/cpuinfo").read_text().split()
-    needed = cpus.flags_of(subject.matrix.cpu_level(subject.build) or 1)
-    if lacking := ", ".join(flag for flag in needed if flag not in have):
+    if lacking := lacking_flags(subject.matrix, subject.build):
         yield Check(
             "cpu",
             "warning",
             f"this CPU lacks {lacking}, so the package cannot be tested here, and a step of the "
             "build that runs what it compiled would stop at an illegal instruction",
-            "Build on a machine of the kind that will run it.",
+            "Build on a machine of the kind that will run it. Here, `build` needs "
+            "--allow-untested.",
         )
     jobs = resources.jobs(3 if subject.matrix.device(subject.build) == "cpu" else 4)
     yield Check(

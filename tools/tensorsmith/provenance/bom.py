@@ -88,6 +88,7 @@ def _properties(inputs: Record) -> Iterator[Record]:
     facts = {
         **inputs["build"],
         **inputs["flags"],
+        "untested": inputs["untested"],
         "toolchain_lock_sha256": inputs["toolchain_lock_sha256"],
         **{f"recipe_{key}": value for key, value in inputs["recipe"].items()},
     }

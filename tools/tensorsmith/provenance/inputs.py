@@ -16,7 +16,9 @@ Record = dict[str, Any]
 OWN_INPUTS = {"wheel_file": "wheel", "archive_file": "archive", "source_dir": "tree"}
 
 
-def record_of(view: RecipeView, toolchain_lock: Path, log: Iterable[str]) -> Record:
+def record_of(
+    view: RecipeView, toolchain_lock: Path, log: Iterable[str], untested: str | None
+) -> Record:
     return {
         "format": 1,
         "build": asdict(view.build),
@@ -24,6 +26,7 @@ def record_of(view: RecipeView, toolchain_lock: Path, log: Iterable[str]) -> Rec
         "patches": [{"name": path.name, "sha256": sha256_of(path)} for path in view.patches],
         "flags": _flags(view),
         "compiled_with": _compiled_with(log),
+        "untested": untested,
         "toolchain_lock_sha256": sha256_of(toolchain_lock),
         "recipe": _commit_of(view.recipe_dir),
         "tensorsmith": __version__,
