@@ -27,7 +27,6 @@
 {% set made_by = wheel_compiler if wheel_file and wheel_compiler else this.compiler %}
 {% set string = string | replace(this.compiler, made_by) %}
 {% set lib_string = lib_string | replace(this.compiler, made_by) %}
-{% set any_lib_number = this.lib_label | replace(this.compiler, made_by) ~ "_h" ~ lib_digest ~ "_*" %}
 {% set tensorrt = (tensorrt_version or this.tensorrt).split(".") if this.tensorrt else none %}
 
 package:
@@ -172,8 +171,7 @@ outputs:
         - pip
       run:
         - python
-        # Not pin_subpackage(): any build number will do, as another Python's build may have made it.
-        - libtensorflow_cc{{ suffix }} =={{ version }} {{ any_lib_number }}
+        - {{ pin_subpackage("libtensorflow_cc" ~ suffix, exact=True) }}
         - __glibc >={{ wheel_glibc if wheel_file and wheel_glibc else this.glibc }}
         - libgcc >=13
         - libstdcxx >=13

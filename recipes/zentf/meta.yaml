@@ -109,8 +109,7 @@ outputs:
         - pip
       run:
         - python
-        # Not pin_subpackage(): any build number will do, as another Python's build may have made it.
-        - libzentf =={{ this.version }} {{ this.lib_label }}_h{{ lib_digest }}_*
+        - {{ pin_subpackage("libzentf", exact=True) }}
         - tensorflow =={{ tf }}
         - tensorflow-abi =={{ this.abi }}
         {%- for spec in this.requires %}

@@ -24,13 +24,14 @@ from tensorsmith.errors import Failed, failure_of
 from tensorsmith.inputs.files import tree_checksum
 from tensorsmith.matrix.model import Build
 from tensorsmith.matrix.selection import needs_within
+from tensorsmith.private import private_dir
 from tensorsmith.project import Project, cache_dir
+from tensorsmith.provenance.untested import RECORDED
 from tensorsmith.recipes.command import mambabuild, overrides
 from tensorsmith.recipes.digest import SHARED
 from tensorsmith.recipes.pins import wheel_pins
 from tensorsmith.recipes.rerender import digest_now
 from tensorsmith.recipes.view import OrdinaryView, view_of
-from tensorsmith.toolchain import conda_forge
 from tensorsmith.toolchain.environment import Toolchain
 
 # The step with which source.sh ends a build that only fetches.
@@ -125,7 +126,7 @@ class Builder:
         progress.enter("setting up the toolchain")
         toolchain = Toolchain.ready()
         environment = toolchain.environment | place.slot.environment | {"PYTHONUNBUFFERED": "1"}
-        environment |= write_bazelrc(self.bazelrc, work / "remote.bazelrc")
+        environment |= {**RECORDED, **write_bazelrc(self.bazelrc, work / "remote.bazelrc")}
         environment |= overrides(matrix, build)
         if matrix.device(build) == "cuda":
             environment["CONDA_OVERRIDE_CUDA"] = "12.9"  # as this machine's driver may be too old
@@ -158,14 +159,16 @@ class Builder:
             # So that it gets our packages, and not conda-forge's of the same names.
             environment["CONDA_CHANNEL_PRIORITY"] = "strict"
             local[:0] = ordinary.line_channel(job.view, self.channel, work / "line")
-        channels = [*(folder.as_uri() for folder in local), conda_forge.location()]
+        # conda-forge follows from the toolchain's settings. A mirror's URL may hold a password,
+        # which anyone could read on a command line.
+        channels = [folder.as_uri() for folder in local]
         progress.enter("rendering and solving")
         variant = dict(job.variant)
         if self.fetch_only and matrix.source(build):
             variant["fetch_only"] = "1"
         try:
             run(
-                *mambabuild(build.recipe, variant, channels),
+                *mambabuild(build.recipe, variant, channels, override=False),
                 *("--croot", work / "root", "--output-folder", staging),
                 *ordinary.options_for(job.number, work),
             )
@@ -177,8 +180,8 @@ class Builder:
         self._check_unchanged(job)
         if isinstance(job.view, OrdinaryView):
             job = replace(job, packages=ordinary.made_by(job.view, Channel(staging), self.channel))
-        with Path(log.name).open(encoding="utf-8") as lines:
-            admit(job, matrix, [staging, *local], self.channel, lines, progress.enter)
+        lines = Path(log.name).read_text("utf-8").splitlines()
+        admit(job, matrix, [staging, *local], self.channel, lines, progress.enter)
         return job.result("built", progress.seconds)
 
     def _check_unchanged(self, job: Job) -> None:
@@ -192,8 +195,7 @@ class Builder:
 
 
 def _new_log(job: Job) -> Path:
-    folder = cache_dir() / "logs"
-    folder.mkdir(parents=True, exist_ok=True)
+    folder = private_dir("logs")
     for suffix in itertools.chain([""], (f"-{number}" for number in itertools.count(2))):
         path = folder / f"{job.build}-{datetime.now():%Y%m%d-%H%M%S}{suffix}.log"
         with suppress(FileExistsError):
@@ -209,11 +211,12 @@ def _workplace(job: Job) -> Iterator[Workplace]:
         if job.view.uses_bazel:
             # One at a time, and in one folder, whose path is part of the keys in Bazel's cache.
             home = cache_dir() / "bazel-build"
+            private_dir("bazel/builds")  # Bazel logs its flags and its environment there
             another = f"another build that runs Bazel in {cache_dir()}"
             locks.append(stack.enter_context(slots.lock(home / "lock", waiting_for=another)))
         slot = stack.enter_context(slots.free_slot())
         folder = (home or slot.folder) / "work"
         shutil.rmtree(folder, ignore_errors=True)  # what a killed run left
-        folder.mkdir(exist_ok=True)
+        folder.mkdir(0o700, exist_ok=True)
         stack.callback(shutil.rmtree, folder, ignore_errors=True)
         yield Workplace(folder, slot, [slot.descriptor, *filter(None, locks)])

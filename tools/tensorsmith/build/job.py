@@ -1,16 +1,20 @@
 """A build with the names of its packages, and what became of it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Literal
 
 from tensorsmith.build.ordinary import look_up
 from tensorsmith.build.revision import revision_of
 from tensorsmith.channel.folder import Channel
+from tensorsmith.channel.package_file import read_info
 from tensorsmith.errors import Failed
 from tensorsmith.matrix.model import Build
+from tensorsmith.provenance.untested import can_be_tested_here
 from tensorsmith.recipes.outputs import Package
-from tensorsmith.recipes.view import OrdinaryView, View
+from tensorsmith.recipes.view import OrdinaryView, RecipeView, View
 
 Status = Literal["built", "fetched", "up to date", "withdrawn", "to build", "failed", "not started"]
 
@@ -43,30 +47,16 @@ class Job:
         if isinstance(view, OrdinaryView):
             found = look_up(view, channel)
             return cls(view, view.variant, *found[:3], number=found.number)
-        removals = channel.removals()
-        used = {*channel.packages(), *removals}
+        removals, present = channel.removals(), channel.packages()
+        used = {*present, *removals}
         pruned = {stem for stem, removal in removals.items() if removal.is_pruned}
-        reused: list[Package] = []
-        if view.shares_libraries:
-            revision = revision_of(view.python_part, used, pruned, view.row["revision"])
-            # A Python that is still to be built cannot use libraries that were withdrawn.
-            is_built = used.issuperset(map(str, view.python_part(revision)))
-            gone = pruned if is_built else removals
-            lib_revision = revision_of(view.libraries, used, gone, view.row["lib_revision"])
-            if used.issuperset(map(str, view.libraries(lib_revision))):
-                reused = view.libraries(lib_revision)
-        else:
-            revision = lib_revision = revision_of(
-                lambda n: view.python_part(n) + view.libraries(n),
-                used,
-                pruned,
-                view.row["revision"],
-            )
-        packages = view.python_part(revision) + view.libraries(lib_revision)
+        revision, lib_revision = _revisions(view, present, removals.keys(), pruned)
+        packages = view.python_part(revision) + (libraries := view.libraries(lib_revision))
+        stems = set(map(str, packages))
         variant = view.variant | {"revision": str(revision)}
+        reused = libraries if view.shares_libraries and used >= set(map(str, libraries)) else []
         if view.shares_libraries:
             variant |= {"lib_revision": str(lib_revision), "reuse_libraries": "1" if reused else ""}
-        stems = set(map(str, packages))
         is_withdrawn = not stems.isdisjoint(removals.keys() - pruned)
         return cls(view, variant, packages, stems <= used, is_withdrawn, reused)
 
@@ -85,3 +75,34 @@ class Job:
         if status == "up to date" and self.is_withdrawn:
             status = "withdrawn"
         return Result(self.build, status, self.packages[0], seconds, error)
+
+
+def _revisions(
+    view: RecipeView, present: Mapping[str, Path], removed: Collection[str], pruned: Collection[str]
+) -> tuple[int, int]:
+    """Those of the Python part and of the libraries."""
+    used = {*present, *removed}
+
+    def own(revision: int) -> list[Package]:
+        libraries = [] if view.shares_libraries else view.libraries(revision)
+        return view.python_part(revision) + libraries
+
+    revision = lib_revision = revision_of(own, used, pruned, view.row["revision"])
+    lead = str(own(revision)[0])
+    is_stale = lead in present and can_be_tested_here(present[lead])
+    if view.shares_libraries:
+        # A Python that is still to be built cannot use libraries that were withdrawn.
+        gone = pruned if lead in used else removed
+        lib_revision = revision_of(view.libraries, used, gone, view.row["lib_revision"])
+        pinned = view.libraries(lib_revision)[0].build_string
+        is_stale |= lead in present and not _pins(present[lead], pinned)
+    if is_stale:
+        revision = revision_of(own, used, {lead})  # made again, as a pruned one is
+    return revision, lib_revision if view.shares_libraries else revision
+
+
+def _pins(file: Path, build_string: str) -> bool:
+    with suppress(ValueError), file.open("rb") as data:  # the channel reports a damaged file
+        depends = read_info(data, file.name, "index.json").get("depends", ())
+        return any(spec.endswith(f" {build_string}") for spec in depends)
+    return True

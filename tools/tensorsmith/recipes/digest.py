@@ -5,8 +5,9 @@ import json
 import os
 import re
 from collections.abc import Collection, Iterator, Mapping
-from fnmatch import fnmatch
 from pathlib import Path
+
+from tensorsmith.toolchain.isolation import STRAY_ENDINGS, is_stray
 
 SHARED = "_shared"
 # A build's row sums these up.
@@ -14,7 +15,6 @@ SUMMED_UP = (
     *("releases.yaml", "builds.json", "conda_build_config.yaml"),
     *("constraints.yaml", "patches/series.yaml"),
 )
-STRAY = ("*.pyc", "*~", ".*.sw?", ".#*", ".DS_Store", ".git*")
 COMMENT = re.compile(r"(?m)^[ \t]*(?:#(?: (?!.*\{[{%]).*)?)?\n")  # or a blank line
 JINJA_COMMENT = re.compile(r"(?s)\{#.*?#\}")
 SHELL_FUNCTION = re.compile(r"(?ms)^(\w+)\(\) [{(]\n.*?^[})]\n")
@@ -28,16 +28,21 @@ def digest_of(values: object, files: Files) -> str:
 
 
 def files_of(folder: Path, without: Collection[str] = ()) -> dict[str, bytes]:
-    """All that a recipe's folder holds, through links, but its notes and what editors leave."""
+    """All that a folder holds, through links, but what is no input.
+
+    A note or a hidden file is an input if a script names it, or if it lies in a source tree.
+    """
     files = {}
     for parent, folders, names in os.walk(folder, followlinks=True):
         folders[:] = (name for name in folders if name not in (".git", "__pycache__"))
-        for path in (Path(parent, name) for name in names):
+        for path in filter(Path.is_file, (Path(parent, name) for name in names)):
             name = path.relative_to(folder).as_posix()
-            is_stray = any(fnmatch(path.name, pattern) for pattern in STRAY)
-            if path.is_file() and not (is_stray or name in ("README.md", *without)):
+            if name not in without and (name.endswith(".md") or not name.endswith(STRAY_ENDINGS)):
                 files[name] = path.read_bytes()
-    return dict(sorted(files.items()))
+    scripts = [files[n] for n in files if n == "meta.yaml" or n.endswith(".sh")]
+    named = _words(_code(JINJA_COMMENT.sub("", _text(b"\n".join(scripts)))))
+    tops = {name: name.split("/")[0] for name in sorted(files)}
+    return {name: files[name] for name, top in tops.items() if top in named or not is_stray(top)}
 
 
 def with_shared(own: Files, shared: Files) -> dict[str, bytes]:
