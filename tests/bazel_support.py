@@ -36,10 +36,8 @@ class Script:
     def __init__(self, folder, build_prefix, host_prefix, **variables):
         self.workspace = make_workspace(folder / "work")
         self.cache = folder / "cache"
-        (folder / "recipe").mkdir()
-        (folder / "recipe/shared").symlink_to(ROOT / "recipes/_shared")
         self.variables = {
-            "RECIPE_DIR": folder / "recipe",
+            "SHARED": ROOT / "recipes/_shared",
             "BUILD_PREFIX": build_prefix,
             "PREFIX": host_prefix,
             "JAVA_HOME": build_prefix / "lib/jvm",
@@ -53,7 +51,7 @@ class Script:
     def command(self, target, configure=""):
         steps = [
             "set -euo pipefail",
-            'source "${RECIPE_DIR}/shared/bazel.sh"',
+            'source "${SHARED}/bazel.sh"',
             f"bazel_configure --offline --gib-per-job 1 {configure}",
             f"bazel_build //:{target}",
             f"install bazel-bin/{target} .",

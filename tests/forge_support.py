@@ -13,9 +13,6 @@ from support import ROOT, edit
 def make_forge(root):
     shutil.copytree(ROOT / "tests/integration/forge", root / "recipes")
     (root / "recipes/matrix.yaml").rename(root / "matrix.yaml")
-    for recipe in root.glob("recipes/*"):
-        (recipe / "shared").mkdir()
-        shutil.copy(ROOT / "recipes/_shared/this.j2", recipe / "shared")
     edit(root / "recipes/ingot/install.sh", "20M", "1K")
     return root
 

@@ -15,10 +15,7 @@ USER, PASSWORD, TOKEN = "reader", "s3cret-word", "tk-12345"
 def make_tongs(root):
     recipe = shutil.copytree(ROOT / "tests/integration/tongs", root / "recipes/tongs")
     (recipe / "matrix.yaml").rename(root / "matrix.yaml")
-    (recipe / "shared").mkdir()
-    (recipe / "shared/this.j2").symlink_to("../../_shared/this.j2")
-    (root / "recipes/_shared").mkdir()
-    shutil.copy(ROOT / "recipes/_shared/this.j2", root / "recipes/_shared")
+    shutil.copytree(ROOT / "recipes/_shared", root / "recipes/_shared")
     return root
 
 

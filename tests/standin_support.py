@@ -9,7 +9,7 @@ import tarfile
 import jinja2
 from ruamel.yaml import YAML
 
-from support import ROOT, copy_project, run, tensorsmith
+from support import ROOT, copy_project, data_files, run, tensorsmith
 from tensorsmith.project import Project
 
 sys.path.append(str(ROOT / "recipes/_shared"))
@@ -47,7 +47,8 @@ class Stage:
 
     def __init__(self, folder, **changes):
         self.root = copy_project(folder / "project")
-        matrix, text = Project(ROOT).matrix, (ROOT / "matrix.yaml").read_text()
+        matrix = Project(ROOT).matrix
+        changed = {}
         archives = {}
         for name, recipe in matrix.recipes.items():
             for release in recipe.releases.values():
@@ -63,12 +64,16 @@ class Stage:
             url = file.as_uri()
             if archive.checksum:
                 digest = hashlib.new(f"sha{len(archive.checksum) * 4}", file.read_bytes())
-                text = text.replace(archive.checksum, digest.hexdigest())
+                changed[archive.checksum] = digest.hexdigest()
             elif not archive.unpinned:
                 url = file.rename(folder / f"{number:040x}.tar.gz").as_uri()
-            text = text.replace(archive.url, url)
-        # The stand-ins fit on any machine.
-        (self.root / "matrix.yaml").write_text(re.sub(r"core_hours: \d+", "core_hours: 1", text))
+            changed[archive.url] = url
+        for path in data_files(self.root):
+            text = path.read_text()
+            for old, new in changed.items():
+                text = text.replace(old, new)
+            # The stand-ins fit on any machine.
+            path.write_text(re.sub(r"core_hours: \d+", "core_hours: 1", text))
         tensorsmith("rerender", cwd=self.root)
         self.env = {"TENSORSMITH_BAZELRC": offline_bazelrc(folder)}
 

@@ -40,10 +40,15 @@ def tensorsmith(*arguments, **options):
 
 def copy_project(folder):
     """The recipes and the matrix, to edit."""
-    shutil.copytree(ROOT / "recipes", folder / "recipes", symlinks=True)
+    shutil.copytree(ROOT / "recipes", folder / "recipes")
     for name in ("matrix.yaml", "conda_build_config.yaml"):
         shutil.copy(ROOT / name, folder)
     return folder
+
+
+def data_files(root):
+    """Those that people edit."""
+    return [root / "matrix.yaml", *sorted(root.glob("recipes/*/releases.yaml"))]
 
 
 def edit(path, old, new):

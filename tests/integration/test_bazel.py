@@ -14,7 +14,7 @@ import psutil
 import pytest
 
 from bazel_support import PARTS, Script, actions, bazel_tools, make_workspace
-from support import ROOT, free_port, run, snapshot, tensorsmith
+from support import ROOT, copy_project, free_port, run, snapshot, tensorsmith
 
 SITE = "lib/python3.11/site-packages"
 USE_CLAMP = """
@@ -220,18 +220,16 @@ def test_missing_requirements_are_named_before_bazel_starts(tmp_path, tools, hos
 
 @pytest.mark.slow
 def test_credentials_reach_the_server_but_no_log_or_package(tmp_path, recording_cache):
-    recipe = tmp_path / "recipes/parts"
+    recipe = copy_project(tmp_path) / "recipes/parts"
     shutil.copytree(ROOT / "tests/integration/parts", recipe)
-    shutil.copytree(ROOT / "recipes/tfcompile/shared", recipe / "shared")
     make_workspace(recipe / "workspace")
     # As TensorFlow's does. The new number keeps these actions out of the disk cache.
     (recipe / "workspace/.bazelrc").write_text(
         f"common --announce_rc\nbuild --copt=-DRUN={time.time_ns()}\n"
     )
-    shutil.move(recipe / "matrix.yaml", tmp_path)
     port, headers = recording_cache
     result = tensorsmith(
-        *("build", "--remote-cache", f"http://smith:pass%20w0rd@127.0.0.1:{port}"),
+        *("build", "parts", "--remote-cache", f"http://smith:pass%20w0rd@127.0.0.1:{port}"),
         cwd=tmp_path,
         env={"TENSORSMITH_REMOTE_HEADERS": "x-api-key=t0ken'n\"quotes"},
     )

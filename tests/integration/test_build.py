@@ -63,7 +63,7 @@ class Anvil:
 def built(tmp_path_factory, toolchain):
     anvil = Anvil(tmp_path_factory.mktemp("anvil"))
     shutil.copytree(Path(__file__).with_name("anvil"), anvil.recipe)
-    shutil.copytree(ROOT / "recipes/tensorflow-text/shared", anvil.recipe / "shared")
+    shutil.copytree(ROOT / "recipes/_shared", anvil.recipe.with_name("_shared"))
     anvil.wheelhouse.mkdir()
     wheel = anvil.wheelhouse / "anvil-1.0-py3-none-any.whl"
     (library,) = toolchain.glob("lib/python3.11/lib-dynload/zlib.*.so")  # it needs libz
@@ -139,7 +139,7 @@ def test_a_change_gives_a_new_file_that_the_printed_command_installs(anvil, tmp_
 
 def test_a_wrong_checksum(anvil):
     change_the_pin(anvil)
-    assert re.search("wrong checksum: .* but matrix.yaml pins 0{64}", anvil.fails())
+    assert re.search("wrong checksum: .* but releases.yaml pins 0{64}", anvil.fails())
 
 
 def test_no_network_for_pip(anvil):
@@ -172,8 +172,21 @@ def test_no_network_for_the_toolchain(tmp_path, monkeypatch):
 def test_a_failing_test(anvil):
     edit(anvil.recipe / "run_test.py", "== 50", "== 51")
     error = anvil.fails()
-    assert "a test failed" in error
+    assert "failed while testing anvil: a test failed" in error
     assert "assert anvil.WEIGHT == 51" in error
+
+
+def test_a_failure_names_its_phase_and_keeps_its_work_folder(anvil):
+    edit(anvil.recipe / "build.sh", "fetch_wheels", "echo so far >progress.txt; false")
+    error = anvil.fails()
+    assert "failed while running the build script" in error
+    (file,) = Path(re.search("work folder is kept: (.*)", error)[1]).glob("*/work/progress.txt")
+    assert file.read_text() == "so far\n"
+
+
+def test_an_edit_during_a_build_does_not_enter_under_the_old_name(anvil):
+    edit(anvil.recipe / "build.sh", "apply_patches", 'echo >>"${RECIPE_DIR}/run_test.py"')
+    assert "its recipe has changed since this run began" in anvil.fails()
 
 
 def test_a_patch_that_does_not_apply(anvil):

@@ -4,9 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from support import ROOT, copy_project, edit, tensorsmith
-from tensorsmith.project import Project
-from tensorsmith.recipes.outputs import outputs
+from support import copy_project, edit, tensorsmith
 
 
 def test_matrix_json_has_the_contracted_fields():
@@ -19,8 +17,16 @@ def test_matrix_json_has_the_contracted_fields():
             "flavor": "cpu",
             "python": "3.11",
             "origin": "wheel",
+            "target_platform": "linux-64",
         },
-        {"recipe": "zentf", "tf": "2.20.0", "flavor": None, "python": "3.11", "origin": "wheel"},
+        {
+            "recipe": "zentf",
+            "tf": "2.20.0",
+            "flavor": None,
+            "python": "3.11",
+            "origin": "wheel",
+            "target_platform": "linux-64",
+        },
     ]
     assert commands[1][:3] == ["conda", "mambabuild", "recipes/zentf"]
     assert commands[1][-5:] == ["--override-channels", "-c", "./channel", "-c", "conda-forge"]
@@ -91,7 +97,7 @@ def test_a_channel_inside_the_users_tree_is_refused(tmp_path):
 
 
 def test_rerender_writes_what_changed_once(tmp_path):
-    edit(copy_project(tmp_path) / "matrix.yaml", "89832a77", "89832a78")
+    edit(copy_project(tmp_path) / "recipes/zentf/releases.yaml", "89832a77", "89832a78")
     assert tensorsmith("rerender", cwd=tmp_path).stdout == "Wrote recipes/zentf/builds.json\n"
     assert "up to date" in tensorsmith("rerender", cwd=tmp_path).stdout
 
@@ -115,16 +121,3 @@ def test_a_recipe_refuses_an_impossible_variant_by_itself():
     result = tensorsmith("run", *build, "--override-channels", "-c", "conda-forge", status=1)
     assert "tensorflow-io-2.20.0-py311-wheel cannot be built: " in result.stderr
     assert "every op fails" in result.stderr
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("origin", ["source", "wheel"])
-def test_conda_build_renders_every_build_under_the_name_that_the_tool_expects(origin):
-    project = Project(ROOT)
-    builds = [b for builds in project.matrix.builds.values() for b in builds if b.origin == origin]
-    script = Path(__file__).with_name("programs") / "render.py"
-    asked = [(f"recipes/{build.recipe}", build.variant) for build in builds]
-    rendered = tensorsmith("run", "python", script, json.dumps(asked)).stdout.splitlines()[-1]
-    assert json.loads(rendered) == [
-        sorted(map(str, outputs(project.recipe_dir(build.recipe), build, 0))) for build in builds
-    ]

@@ -51,10 +51,10 @@ def import_on(tmp_path, toolchain):
             "PKG_VERSION": "2.20.0",
             "PATCHES": "apply-environment-settings.patch",
             "ORIGIN": "source" if origin == "source" else "wheel",
-            "OWN_INPUT": "" if origin == "wheel" else "/wheel-or-tree",
+            "WHEEL_FILE": "/a.whl" if origin == "own" else "",
             "MARCH": march,
         }
-        steps = 'source "$RECIPE_DIR/shared/wheel.sh"; source "$RECIPE_DIR/start_up.sh"'
+        steps = 'source "$RECIPE_DIR/../_shared/wheel.sh"; source "$RECIPE_DIR/start_up.sh"'
         run("bash", "-euc", f"{steps}; apply_patches; install_start_up", env=variables)
         python = [toolchain / "bin/python", "-S", "-c", "import tensorflow"]
         return run("qemu-x86_64", "-cpu", cpu, *python, cwd=site, status=None)

@@ -95,9 +95,6 @@ def test_the_workflow_s_scripts_build_and_publish(tmp_path):
     """Each job runs in a folder of its own. Copying stands in for GitHub's own actions."""
     project = shutil.copytree(ROOT / "tests/integration/forge", tmp_path / "project/recipes").parent
     (project / "recipes/matrix.yaml").rename(project / "matrix.yaml")
-    for recipe in project.glob("recipes/*"):
-        (recipe / "shared").mkdir()
-        shutil.copy(ROOT / "recipes/_shared/this.j2", recipe / "shared")
     tensorsmith("export", "--tf", "all", "--output", tmp_path / "export", cwd=project)
     artifacts, published = tmp_path / "artifacts", tmp_path / "published"
     artifacts.mkdir()

@@ -81,11 +81,12 @@ def test_only_the_recipes_inputs_are_in_a_package(user, way):
     user.write("conda_build_config.yaml", "licence_server: [ours-alone]\n")
     recipe = user.forge / "recipes/ingot"
     (recipe / ".vscode").mkdir()
-    for name in (".env", ".vscode/a.json", "shared/.netrc", "meta.yaml~", "#a#", "meta.yaml.bak"):
+    (recipe / "notes").mkdir()
+    for name in (".env", ".vscode/a.json", "notes/.netrc", "meta.yaml~", "#a#", "meta.yaml.bak"):
         (recipe / name).write_text("ours-alone")
     for info in user.build(way):
         assert [name for name, data in info.items() if b"ours-alone" in data] == []
-        assert "info/recipe/parent/shared/this.j2" in info
+        assert "info/recipe/parent/install.sh" in info
 
 
 def settings_of(user):

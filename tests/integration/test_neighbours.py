@@ -10,10 +10,9 @@ import rattler
 from ruamel.yaml import YAML
 
 from channel_support import built_channel
-from index_support import write_index
-from support import ROOT, copy_project, run
+from index_support import metas_of, write_index
+from support import ROOT, copy_project, data_files, run
 from tensorsmith.project import Project
-from tensorsmith.recipes.outputs import rendered
 from tensorsmith.recipes.rerender import rerender
 from tensorsmith.toolchain import conda_forge
 
@@ -117,11 +116,11 @@ def test_conda_and_micromamba_read_the_rules_alike(index, installer):
 @pytest.mark.slow
 def test_a_new_line_gets_its_own_constraints(tmp_path):
     root = copy_project(tmp_path)
-    for file in ("matrix.yaml", "recipes/tensorflow/patches/series.yaml"):
-        (root / file).write_text((root / file).read_text().replace("2.22.0", "2.100.0"))
+    for file in (*data_files(root), root / "recipes/tensorflow/patches/series.yaml"):
+        file.write_text(file.read_text().replace("2.22.0", "2.100.0"))
     rerender(Project(root))
-    variant = replace(WHEELS[0], tf="2.100.0", python="3.11").variant
-    (meta, *_) = rendered(root / "recipes/tensorflow", variant)
+    build = replace(WHEELS[0], tf="2.100.0", python="3.11")
+    (meta, *_) = metas_of([build], root=root)[build]
     needs = {output["name"]: output["requirements"] for output in meta["outputs"]}
     assert {"tf-keras 2.100.*", "fcd >1.1"} <= set(needs["tensorflow-base"]["run_constrained"])
     assert not any(spec.startswith("tf-keras") for spec in needs["tensorflow"]["run"])

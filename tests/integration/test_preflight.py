@@ -38,15 +38,15 @@ def test_a_build_that_can_succeed_passes_and_an_unpinned_archive_is_a_warning(st
 
 def test_every_problem_is_named_at_once_and_nothing_is_built(stage, tmp_path):
     tree = make_standin(tmp_path / "tree", "tensorflow", "2.16.2", bazel="8.1.0")
-    edit(stage.root / "matrix.yaml", "protobuf >=5.28.0", "protobuf >=99")
+    edit(stage.root / "recipes/tensorflow/releases.yaml", "protobuf >=5.28.0", "protobuf >=99")
     edit(tree / "tensorflow/api_template.__init__.py", "import sys as _sys", "")
     (tmp_path / "stale.patch").write_text(STALE_PATCH)
     before = snapshot(tree)
     options = ["--source", tree, "--patch", tmp_path / "stale.patch", "--flavor", "rocm"]
     stage.env["ROCM_PATH"] = tmp_path / "nowhere"
     edit(
-        stage.root / "matrix.yaml",
-        'flags: [--config=rocm]\n            glibc: "2.28"',
+        stage.root / "recipes/tensorflow/releases.yaml",
+        'flags: [--config=rocm]\n        glibc: "2.28"',
         "flags: [--config=gone]",
     )
     said = tensorsmith("build", "tensorflow", *options, cwd=stage.root, env=stage.env, status=1)

@@ -196,7 +196,11 @@ def test_jaxlib(request, stage, build):
 @pytest.mark.parametrize(
     ("file", "flag", "symptom"),
     [
-        ("matrix.yaml", "- --config=clang_local", "this would download a compiler"),
+        (
+            "recipes/tensorflow/releases.yaml",
+            "- --config=clang_local",
+            "this would download a compiler",
+        ),
         (
             "recipes/_shared/source.sh",
             "bazel_flags --{,host_}linkopt=-Wl,--undefined-version",

@@ -2,11 +2,10 @@
 
 import pytest
 
-from index_support import records_of
+from index_support import metas_of, records_of
 from support import ROOT
 from tensorsmith.errors import Failed
 from tensorsmith.project import Project
-from tensorsmith.recipes.outputs import rendered
 from tensorsmith.toolchain import conda_forge
 
 MATRIX = Project(ROOT).matrix
@@ -17,8 +16,8 @@ OURS = ("tensorflow", "libtensorflow", "tensorrt")
 def test_conda_forge_has_what_every_build_needs():
     """To build, to build against and to run. Ours, and tf-keras, which needs ours, are left out."""
     environments = {}
-    for build in (build for builds in MATRIX.builds.values() for build in builds if build.python):
-        (meta,) = rendered(ROOT / "recipes" / build.recipe, build.variant)
+    every = [build for builds in MATRIX.builds.values() for build in builds if build.python]
+    for build, (meta, *_) in metas_of(every).items():
         to_run = [spec for record in records_of(build) for spec in record["depends"]]
         host = meta["requirements"]["host"]
         if build.tf and build.recipe != "tensorflow":  # that TensorFlow's own requirements
@@ -27,7 +26,7 @@ def test_conda_forge_has_what_every_build_needs():
             host, to_run = [*host, *theirs], [*to_run, *theirs]
         for specs in (meta["requirements"]["build"], host, to_run):
             theirs = {
-                f"python {build.python}.*" if spec == f"python {build.python}" else spec
+                f"python {build.python}.*" if spec == "python" else spec
                 for spec in specs
                 if not spec.startswith((*OURS, "libzentf", "tensorsmith", "tf-keras"))
             }

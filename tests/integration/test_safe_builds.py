@@ -25,9 +25,6 @@ def forge(tmp_path, toolchain):
     root = tmp_path / "forge"
     shutil.copytree(Path(__file__).with_name("forge"), root / "recipes")
     (root / "recipes/matrix.yaml").rename(root / "matrix.yaml")
-    for recipe in root.glob("recipes/*"):
-        (recipe / "shared").mkdir()
-        shutil.copy(ROOT / "recipes/_shared/this.j2", recipe / "shared")
     return root
 
 

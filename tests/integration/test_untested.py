@@ -50,18 +50,10 @@ def forge(tmp_path, toolchain, monkeypatch):
     edit(matrix, "axes: [tf, origin]\n    origins: [source]", flavored)
     level = "  cpu-level: {axes: [origin], origins: [source], releases: {1.0: {glibc: 2.17}}}\n"
     edit(matrix, "recipes:\n", f"recipes:\n{level}")
-    edit(
-        forge / "recipes/ingot/meta.yaml",
-        "{{ tf }} {{ origin }}",
-        "{{ tf }} {{ flavor }} {{ origin }}",
-    )
-    shutil.copytree(forge / "recipes/blade", forge / "recipes/cpu-level")
-    (forge / "recipes/cpu-level/meta.yaml").write_text(
-        '{% import "shared/this.j2" as this %}\n'
-        "package: {name: tensorsmith-cpu-level, version: '4'}\n"
-        "build:\n  number: {{ this.number }}\n  string: {{ this.string }}\n"
-        "extra:\n  variant: {{ origin }} {{ revision }}\n"
-    )
+    for name in ("ingot", "blade"):
+        edit(forge / f"recipes/{name}/meta.yaml", "tf, origin", "tf, flavor, origin")
+    shutil.copytree(ROOT / "recipes/cpu-level", forge / "recipes/cpu-level")
+    shutil.copytree(ROOT / "recipes/_shared", forge / "recipes/_shared")
     return forge
 
 

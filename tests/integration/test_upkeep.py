@@ -60,7 +60,7 @@ class Lab:
         self.wheels.mkdir()
         self.library = compile_library(folder, comment="clang version 19.1.0")
         for name in ("_shared", "tensorflow", "tensorflow-text", "zentf"):
-            shutil.copytree(ROOT / "recipes" / name, self.root / "recipes" / name, symlinks=True)
+            shutil.copytree(ROOT / "recipes" / name, self.root / "recipes" / name)
         patches = self.root / "recipes/tensorflow/patches"
         shutil.rmtree(patches)
         patches.mkdir()
@@ -238,7 +238,7 @@ def test_a_pin_that_is_yanked_is_told_of_and_still_fetched(lab, toolchain, tmp_p
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
-        pytest.param("2.20.0", "has 2.20.0 already", marks=pytest.mark.slow),
+        pytest.param("2.20.0", "2.20.0 is listed already", marks=pytest.mark.slow),
         ("2.21; ls", "is not the number of a release"),
         pytest.param("2.20.1", "The nearest is 2.20.0", marks=pytest.mark.slow),
     ],
@@ -268,16 +268,18 @@ def test_lint_finds_each_planted_fault_and_no_other(lab):
     edit(lab.matrix, "        wheels: [", "        cuda: [cuda-version]\n        wheels: [")
     edit(lab.root / "recipes/tensorflow-text/meta.yaml", "  license: Apache-2.0\n", "")
     lab.wheel("tensorflow_text", "2.20.0", "tampered")
-    edit(lab.root / "recipes/zentf/meta.yaml", "this.tensorflow()", "this.tensorflw()")
+    edit(lab.root / "recipes/zentf/meta.yaml", "this.abi", "this.ab")
     before = snapshot(lab.root)
 
     found = lab.run("lint", status=1).stdout.splitlines()
 
     expected = [
         "recipes/tensorflow/builds.json: [stale]",
-        "recipes/zentf: [recipe] recipes/zentf/meta.yaml, line ",
+        "recipes/tensorflow-text/builds.json: [stale]",
+        "recipes/zentf/builds.json: [stale]",
+        "recipes/zentf: [recipe] Error: Failed to render jinja template in recipes/zentf/meta.yaml",
         "recipes/tensorflow-text/meta.yaml: [conda-smithy] The license item is expected",
-        "matrix.yaml: [unchecked-wheel] tensorflow_text-2.20.0-cp311",
+        "recipes: [unchecked-wheel] tensorflow_text-2.20.0-cp311",
         "recipes/tensorflow, 2.20.0: [wider-requirement] The wheel needs `setuptools <80`",
         "recipes/tensorflow, 2.20.0: [missing-requirement] The wheel needs `six`",
         "recipes/tensorflow, 2.20.0: [missing-requirement] The wheel needs `cuda-cudart >=12.3",

@@ -12,9 +12,10 @@ from tensorsmith.project import Project
 from tensorsmith.recipes.rerender import stale_files
 from tensorsmith.upkeep import requirements
 from tensorsmith.upkeep.archives import pin_archives, record
-from tensorsmith.upkeep.editing import Draft, save
+from tensorsmith.upkeep.editing import Draft, Drafts, save
 from tensorsmith.upkeep.releases import nearest
 
+JAXLIB = "recipes/jaxlib/releases.yaml"
 JAX_XLA = "https://github.com/ROCm/xla/archive/refs/heads/rocm-jaxlib-v0.4.16.tar.gz"
 
 
@@ -101,7 +102,7 @@ def test_a_mapping_in_braces_is_refused(tmp_path):
 
 def test_an_edit_made_meanwhile_is_not_overwritten(root):
     draft = Draft(root / "matrix.yaml")
-    edit(root / "matrix.yaml", "# Everything", "# All")
+    edit(root / "matrix.yaml", "# What", "# All")
     with pytest.raises(Failed, match="edited in the meantime"):
         save(root, [draft])
     assert (root / "matrix.yaml").read_text().startswith("# All")
@@ -120,7 +121,7 @@ def test_all_is_put_back_if_rerendering_fails(root):
 def archive(root, monkeypatch):
     """Stands for the one unpinned archive of jaxlib 0.4.16. It does not exist yet."""
     monkeypatch.setenv("TENSORSMITH_CACHE", str(root / "cache"))
-    edit(root / "matrix.yaml", JAX_XLA, (root / "xla.tar.gz").as_uri())
+    edit(root / JAXLIB, JAX_XLA, (root / "xla.tar.gz").as_uri())
     return root / "xla.tar.gz"
 
 
@@ -128,10 +129,10 @@ def test_an_unpinned_archive_gets_its_checksum_once(root, archive):
     with tarfile.open(archive, "w:gz") as file:
         file.add(ROOT / "LICENSE", "xla/LICENSE")
     sha256 = hashlib.sha256(archive.read_bytes()).hexdigest()
-    head, url, tail = (root / "matrix.yaml").read_text().partition(archive.as_uri())
+    head, url, tail = (root / JAXLIB).read_text().partition(archive.as_uri())
     pin_archives(Project(root), "0.4.16")
     expected = head + url + tail.replace("unpinned: true", f"sha256: {sha256}", 1)
-    assert (root / "matrix.yaml").read_text() == expected
+    assert (root / JAXLIB).read_text() == expected
     assert sha256 in (root / "recipes/jaxlib/builds.json").read_text()
     assert not stale_files(Project(root))
     with pytest.raises(Refused, match="none of its archives is unpinned"):
@@ -142,19 +143,19 @@ def test_an_unpinned_archive_gets_its_checksum_once(root, archive):
 def test_an_archive_that_cannot_be_had_stays_unpinned(root, archive, text, cause):
     if text:
         archive.write_text(text)
-    before = (root / "matrix.yaml").read_bytes()
+    before = (root / JAXLIB).read_bytes()
     with pytest.raises(Failed, match=cause):
         pin_archives(Project(root), "0.4.16")
-    assert (root / "matrix.yaml").read_bytes() == before
+    assert (root / JAXLIB).read_bytes() == before
 
 
 def test_a_checksum_does_not_reach_another_archive_through_a_merge(root, archive):
     entry = f"- url: {archive.as_uri()}"
     first = "- &one {url: file:///other.zip, unpinned: true, folder: other}"
     edit(
-        root / "matrix.yaml",
-        f"{entry}\n{' ' * 16}unpinned: true",
-        f"{first}\n{' ' * 14}{entry}\n{' ' * 16}<<: *one",
+        root / JAXLIB,
+        f"{entry}\n{' ' * 12}unpinned: true",
+        f"{first}\n{' ' * 10}{entry}\n{' ' * 12}<<: *one",
     )
     with pytest.raises(Refused, match="shares its 'unpinned: true'"):
-        record(Draft(root / "matrix.yaml"), Project(root).matrix, {archive.as_uri(): "a" * 64})
+        record(Drafts(root), Project(root).matrix, {archive.as_uri(): "a" * 64})

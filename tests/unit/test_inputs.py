@@ -16,7 +16,7 @@ from tensorsmith.inputs.options import Options, source_options
 from tensorsmith.inputs.tensorrt import read_tensorrt
 from tensorsmith.inputs.wheel import read_wheel
 from tensorsmith.matrix.selection import parse_request
-from tensorsmith.recipes.outputs import outputs, rendered
+from tensorsmith.recipes.view import RecipeView
 from wheel_support import compile_library, make_wheel
 
 
@@ -39,11 +39,15 @@ def names(made):
     return list(map(str, made.builds))
 
 
-def first_package(made):
+def last_view(made):
     build = made.builds[-1]
-    return outputs(
-        ROOT / "recipes" / build.recipe, build, 0, made.options.variant(made.matrix, build)
-    )[0]
+    return RecipeView(
+        ROOT / "recipes" / build.recipe, build, made.options.variant(made.matrix, build)
+    )
+
+
+def first_package(made):
+    return last_view(made).packages[0]
 
 
 @pytest.mark.parametrize(
@@ -216,11 +220,7 @@ def test_tensorrt_10_needs_the_users_port(matrix, tmp_path):
     (tmp_path / "port.patch").write_text("--- a/x\n+++ b/x\n")
     options = source_options(["tensorflow"], None, [tmp_path / "port.patch"], [])
     made = plan(matrix, replace(options, archive=archive), "tensorflow", **asked)
-    variant = made.builds[-1].variant | made.options.variant(made.matrix, made.builds[-1])
-    assert (
-        "tensorrt >=10.4,<11"
-        in rendered(ROOT / "recipes/tensorflow", variant)[0]["requirements"]["host"]
-    )
+    assert last_view(made).variant["tensorrt_version"] == "10.4.0"
 
 
 def test_each_input_of_a_source_build_is_in_its_name(matrix, tmp_path):

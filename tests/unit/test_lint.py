@@ -46,7 +46,8 @@ def test_a_patch_that_nothing_applies(root):
 def test_a_broken_link_and_a_recipe_that_the_matrix_lacks(root):
     (root / "recipes/mine").mkdir()
     (root / "recipes/mine/meta.yaml").touch()
-    (root / "recipes/zentf/shared/gone.sh").symlink_to("../../_shared/gone.sh")
+    (root / "recipes/mine/releases.yaml").touch()
+    (root / "recipes/zentf/gone.sh").symlink_to("../_shared/gone.sh")
     assert rules(check_folders(Project(root))) == ["broken-link", "unlisted-recipe"]
 
 

@@ -1,13 +1,29 @@
 import random
+import re
+import shutil
+import textwrap
 from pathlib import Path
 
 import pytest
 
-from support import ROOT
+from support import ROOT, edit
 from tensorsmith.errors import Refused
 from tensorsmith.matrix.load import load_matrix
+from tensorsmith.matrix.selection import default_build
+from tensorsmith.project import Project
+from tensorsmith.recipes.rerender import rerender
+from tensorsmith.recipes.view import RecipeView
 
-TEXT = (ROOT / "matrix.yaml").read_text()
+
+def inline(entry):
+    """A recipe's releases.yaml, as its entry in matrix.yaml."""
+    text = (ROOT / "recipes" / entry[1] / "releases.yaml").read_text()
+    return f"  {entry[1]}:\n{textwrap.indent(text, '    ')}"
+
+
+# As one file, so that each test edits one text. That is how format 1 has it.
+HEAD, HEADING, NAMES = (ROOT / "matrix.yaml").read_text().partition("\nrecipes:\n")
+TEXT = HEAD + HEADING + re.sub(r"  ([\w-]+):.*\n", inline, NAMES)
 
 
 @pytest.fixture
@@ -48,7 +64,8 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(load, matrix, form):
         ("  tf: 2.20.0", "  tf: 2.20.1", "The nearest is 2.20.0"),
         ("  origin: wheel", "\torigin: wheel", "not tabs"),
         ("  origin: wheel", "  flavor: avx2", "appears twice"),
-        ("format: 1", "format: 2", "Update tensorsmith"),
+        ("format: 2", "format: 3", "Update tensorsmith"),
+        ("[linux-64]", "[osx-arm64]", "unknown platform 'osx-arm64'"),
         ("clang: 17", "clang: new", "a whole number"),
         ("clang: 17", "clang: [17]", "must be one value"),
         ("clang: 17", "clang: \x01", "control character"),
@@ -101,6 +118,25 @@ def test_the_first_releases_file_still_opens_whole():
         "tfcompile": 3,
     }
     assert (old.cpu_levels["zen3"], old.cpu_levels["zen6"]) == (3, 4)
+
+
+def test_the_last_releases_file_opens_beside_todays_recipes(root, matrix):
+    shutil.copy(Path(__file__).with_name("matrix-format-1.yaml"), root / "matrix.yaml")
+    rerender(project := Project(root))
+    assert project.matrix.builds == {n: b for n, b in matrix.builds.items() if n != "tensorsmith"}
+    for name, recipe in project.matrix.recipes.items():
+        assert recipe.packages == matrix.recipes[name].packages
+    view = RecipeView(root / "recipes/zentf", default_build(matrix, "zentf"), {})
+    assert [package.name for package in view.packages] == ["zentf", "libzentf"]
+
+
+def test_a_mistake_in_a_recipes_releases_names_that_file(root):
+    edit(root / "recipes/zentf/releases.yaml", "glibc:", "glib:")
+    with pytest.raises(Refused, match=r"recipes/zentf/releases.yaml, line \d+: unknown key 'glib'"):
+        load_matrix(root / "matrix.yaml")
+    (root / "recipes/zentf/releases.yaml").unlink()
+    with pytest.raises(Refused, match=r"matrix.yaml, line \d+: there is no recipes/zentf/releases"):
+        load_matrix(root / "matrix.yaml")
 
 
 def test_cpus_are_those_of_archspec_and_those_that_the_file_adds(load):

@@ -10,7 +10,7 @@ from tensorsmith import bundle
 from tensorsmith.errors import Refused
 from tensorsmith.matrix import selection
 from tensorsmith.project import Project
-from tensorsmith.recipes.outputs import rendered
+from tensorsmith.recipes.render import rendered
 from tensorsmith.recipes.rerender import stale_files
 from tensorsmith.redaction import public
 from tensorsmith.sharing import workflow
@@ -136,10 +136,11 @@ def test_a_feedstock_stands_alone_with_just_the_builds_that_exist(matrix, tmp_pa
     (recipe,) = tmp_path.glob("*-feedstock/recipe")
     assert not [path for path in recipe.rglob("*") if path.is_symlink()]
     config = YAML(typ="base").load(recipe / "conda_build_config.yaml")
-    (zipped,) = config["zip_keys"]
+    (zipped,) = config.get("zip_keys", [["flavor"]])
     rows = zip(*(config[key] for key in zipped), strict=True)
-    rows = [dict(zip(zipped, row, strict=True)) for row in rows]
-    if "python" in config and "python" not in zipped:
+    fixed = {key: config[key][0] for key in builds[0].variant}
+    rows = [fixed | dict(zip(zipped, row, strict=True)) for row in rows]
+    if builds[0].python and "python" not in zipped:
         rows = [row | {"python": python} for row, python in product(rows, config["python"])]
     assert len(rows) == len(builds)
     assert all(build.variant in rows for build in builds)
@@ -149,10 +150,14 @@ def test_a_feedstock_builds_what_its_recipe_does(matrix, tmp_path):
     (build,) = export(matrix, "tensorrt", tmp_path, org="our-lab")
     feedstock = tmp_path / "tensorrt-feedstock"
     ours, theirs = (
-        rendered(folder, build.variant)[0]
+        rendered([(folder, build.variant)])[0].meta
         for folder in (ROOT / "recipes/tensorrt", feedstock / "recipe")
     )
-    assert ours["build"].pop("string") != theirs["build"].pop("string")  # meta.yaml differs
+    assert (ours.pop("source")[0]["path"], theirs.pop("source")[0]["path"]) == (
+        "../_shared",
+        "_shared",
+    )
+    assert (feedstock / "recipe/_shared/fix_rpaths.py").is_file()
     assert ours == theirs
     assert YAML().load(feedstock / "conda-forge.yml")["github_actions"]["upload_packages"] is False
 
@@ -180,14 +185,10 @@ def test_an_export_replaces_an_edit_only_by_force(matrix, tmp_path):
     assert snapshot(tmp_path) == exported
 
 
-def test_init_links_the_shared_files_as_the_checkout_does(tmp_path):
-    def links(root):
-        found = (path for path in root.glob("recipes/**/*") if path.is_symlink())
-        return {p.relative_to(root): p.resolve().relative_to(root.resolve()) for p in found}
-
+def test_init_gives_a_project_that_is_up_to_date(tmp_path):
     (tmp_path / ".gitignore").write_text("mine\n")
     write_project(Project(ROOT), tmp_path)
-    assert links(tmp_path) == links(ROOT) != {}
+    assert not any(path.is_symlink() for path in tmp_path.rglob("*"))
     assert not stale_files(Project(tmp_path))
     assert (tmp_path / ".gitignore").read_text() == "mine\n"
     with pytest.raises(Refused, match="already has matrix"):

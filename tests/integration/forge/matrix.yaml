@@ -9,5 +9,6 @@ recipes:
   ingot: &recipe
     axes: [tf, origin]
     origins: [source]
+    packages: [ingot, ore]
     releases: {1.0: {glibc: 2.17}, 2.0: {glibc: 2.17}}
-  blade: {<<: *recipe, needs: [ingot]}
+  blade: {<<: *recipe, needs: [ingot], packages: [blade]}

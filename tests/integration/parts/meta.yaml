@@ -1,24 +1,30 @@
-{% import "shared/this.j2" as this %}
-
 package:
   name: parts
-  version: "{{ this.pins.version }}"
+  version: "1.0"
 
 source:
-  path: workspace
+  - path: workspace
+  - path: ../_shared
+    folder: shared
 
 build:
-  number: {{ this.number }}
-  string: {{ this.string }}
-  {{ this.script_env() | indent(2) }}
+  script_env:
+    - TENSORSMITH_CACHE
+    - TENSORSMITH_BAZELRC
 
 requirements:
   build:
-    {{ this.bazel_tools() | indent(4) }}
+    - bazel 7.7.*
+    - clangxx_impl_{{ target_platform }} {{ cxx_compiler_version }}.*
+    - lld {{ cxx_compiler_version }}.*
+    - libstdcxx-devel_{{ target_platform }} 15.*
+    - {{ stdlib("c") }}
+    - python >=3.9
   host:
     - zlib
   run:
-    {{ this.runtime(gcc=this.bazel_gcc) | indent(4) }}
+    - libgcc >=15
+    - libstdcxx >=15
 
 test:
   commands:

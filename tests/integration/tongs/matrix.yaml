@@ -6,4 +6,5 @@ recipes:
   tongs:
     axes: [origin]
     origins: [wheel]
+    packages: [libtongs, tongs]
     releases: {1.0: {glibc: 2.17}}

@@ -1,28 +1,39 @@
-{% import "shared/this.j2" as this %}
+{% set builds = load_file_data("builds.json", from_recipe_dir=True) %}
+{% set key = [target_platform, origin] | join(" ") if origin is defined else builds.default %}
+{% set this = builds.get(key, builds.unknown) %}
+{% set number = range(*this.numbers)[revision | int] if revision else this.number %}
+{% set string = this.label ~ "_h" ~ this.digest ~ "_" ~ number %}
 
 # A fixture: several outputs, one of which needs another, and no requirement to download.
 package:
   name: tongs-split
-  version: "{{ this.pins.version }}"
+  version: "{{ this.version }}"
+
+source:
+  - path: ../_shared
+    folder: shared
 
 build:
-  number: {{ this.number }}
+  number: {{ number }}
 
 outputs:
   - name: libtongs
     script: install.sh
     build:
-      number: {{ this.number }}
-      string: {{ this.string }}
-      {{ this.wheel_build() | indent(6) }}
+      number: {{ number }}
+      string: {{ string }}
+      script_env:
+        {%- for variable in this.script_env %}
+        - {{ variable }}
+        {%- endfor %}
 
   - name: tongs
     build:
-      number: {{ this.number }}
-      string: {{ this.string }}
+      number: {{ number }}
+      string: {{ string }}
     requirements:
       run:
-        - libtongs =={{ this.pins.version }} {{ this.string }}
+        - {{ pin_subpackage("libtongs", exact=True) }}
     test:
       commands:
         - grep wheel "${PREFIX}/share/tongs"
@@ -36,5 +47,3 @@ extra:
   feedstock-name: tongs
   recipe-maintainers:
     - tensorsmith
-  # conda-build varies only the keys that a recipe spells out.
-  variant: {{ origin }} {{ revision }}

@@ -15,6 +15,7 @@ from tensorsmith.provenance.bom import bill_of_materials
 from tensorsmith.provenance.inputs import OWN_INPUTS, Record, record_of
 from tensorsmith.provenance.seal import seal
 from tensorsmith.provenance.untested import INPUTS, untested_reason
+from tensorsmith.recipes.digest import SHARED, files_of
 from tensorsmith.toolchain import conda_forge
 from tensorsmith.toolchain.lock import lock_file
 
@@ -61,6 +62,9 @@ def _seal_all(job: Job, files: Sequence[Path], inputs: Record, folder: Path) -> 
         INPUTS: json.dumps(inputs, indent=2).encode(),
         "info/tensorsmith/toolchain.lock": lock_file().read_bytes(),
     }
+    if f"../{SHARED}" in (job.view.recipe_dir / "meta.yaml").read_text("utf-8", "replace"):
+        shared = files_of(job.view.recipe_dir.with_name(SHARED))  # the rest of its recipe
+        additions |= {f"info/recipe/{SHARED}/{name}": data for name, data in shared.items()}
     own = (Path(options[key]) for key in OWN_INPUTS if key in options)
     private = [job.view.recipe_dir, job.view.recipe_dir.resolve(), *own, *job.view.patches]
     sealed = [folder / file.parent.name / file.name for file in files]

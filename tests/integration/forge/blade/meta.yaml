@@ -1,16 +1,17 @@
-{% import "shared/this.j2" as this %}
+{% set builds = load_file_data("builds.json", from_recipe_dir=True) %}
+{% set key = [target_platform, tf, origin] | join(" ") if origin is defined else builds.default %}
+{% set this = builds.get(key, builds.unknown) %}
+{% set number = range(*this.numbers)[revision | int] if revision else this.number %}
+{% set string = this.label ~ "_h" ~ this.digest ~ "_" ~ number %}
 
 package:
   name: blade
   version: "{{ tf }}"
 
 build:
-  number: {{ this.number }}
-  string: {{ this.string }}
+  number: {{ number }}
+  string: {{ string }}
 
 requirements:
   run:
     - ingot =={{ tf }}
-
-extra:
-  variant: {{ tf }} {{ origin }} {{ revision }}

@@ -1,9 +1,0 @@
-format: 1
-defaults: {tf: 1.0, flavor: cpu, python: 3.11, origin: source}
-flavors: {cpu: {device: cpu, rank: 0, march: x86-64}}
-lines: {1.0: {pythons: [3.11], clang: 18}}
-recipes:
-  parts:
-    axes: [tf, flavor, origin]
-    origins: {source: [cpu]}
-    releases: {1.0: {glibc: 2.17}}
