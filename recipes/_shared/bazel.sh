@@ -81,6 +81,11 @@ run_bazel() {
 
 bazel_build() {
   step "building with Bazel"
+  build_with_fallback "$@"
+}
+
+# build_with_fallback ARGUMENT...: builds locally if the remote server fails.
+build_with_fallback() {
   local status=0
   # Bazel calls a cache that is down an error, though it goes on without it.
   run_bazel build "$@" 2>&1 | sed --unbuffered \
@@ -105,5 +110,22 @@ bazel_finish() {
   if ((status == 0)); then
     chmod -R u+w "${bazel_state}/output"
     rm -rf "${bazel_state}"
+  elif [[ -d ${SRC_DIR:-} ]]; then
+    (umask 077 && print_shell_setup >"${SRC_DIR}/bazel_setup.sh")
   fi
+}
+
+# For `tensorsmith shell`: the variables and the folder of this script, and a `bazel` with its flags.
+print_shell_setup() {
+  export -p | grep --invert-match -E '^declare -x (TENSORSMITH_BAZELRC|SHLVL|TERM|TMPDIR)='
+  declare -p bazel_state
+  declare -f run_bazel forget_flags
+  printf 'cd %q\n' "${PWD}"
+  cat <<'END'
+user_rc=${TENSORSMITH_BAZELRC:-}
+exec {bazel_lock}>"${bazel_state}.lock"
+alias bazel=run_bazel
+trap 'run_bazel shutdown; forget_flags "${bazel_state}/output"' EXIT
+END
+  [[ -z ${BAZEL_TARGETS:-} ]] || printf 'echo %q\n' "To go on where it failed: bazel build ${BAZEL_TARGETS}"
 }

@@ -4,15 +4,18 @@
 #   unpack_source             the patched tree becomes the current folder
 #   prepare_bazel [OPTION...] the options are bazel_configure.py's
 #   bazel_flags FLAG...       more flags, which win over releases.yaml's and upstream's own
-#   build_targets             those that releases.yaml lists
+#   build_targets [SCRIPT]    those that releases.yaml lists, after a trial
 #   keep_wheels               once they are in ${wheel_dir}
 
 # shellcheck source=recipes/_shared/wheel.sh
 source "$(dirname "${BASH_SOURCE[0]}")/wheel.sh"
 # shellcheck source=recipes/_shared/bazel.sh
 source "${shared}/bazel.sh"
+# shellcheck source=recipes/_shared/trial.sh
+source "${shared}/trial.sh"
 
 read -ra targets <<<"${BAZEL_TARGETS:?}"
+applied_patches=()
 own_tree=$(decoded "${SOURCE_DIR:-}")
 if [[ -n ${OWN_GPU_ARCHS:-} ]]; then GPU_ARCHS=$(decoded "${OWN_GPU_ARCHS}"); fi
 # Upstream's scripts call `python` and `python3`, and the wheel must be for the package's.
@@ -40,9 +43,10 @@ unpack_source() {
     find "${SRC_DIR}/source" -type l -name 'bazel-*' -delete # they lead to the user's own build
   fi
   cd "${SRC_DIR}/source" || fail "releases.yaml has no archive for it, so it builds only from a --source DIR"
-  for name in ${SOURCE_PATCHES:-}; do apply_patch "${RECIPE_DIR}/patches/${name}" .; done
+  for name in ${SOURCE_PATCHES:-}; do applied_patches+=("${RECIPE_DIR}/patches/${name}"); done
   IFS=: read -ra own_patches <<<"$(decoded "${PATCH_FILES:-}")"
-  for name in "${own_patches[@]}"; do apply_patch "${name}" .; done
+  applied_patches+=("${own_patches[@]}")
+  for name in "${applied_patches[@]}"; do apply_patch "${name}" .; done
   mkdir -p "${wheel_dir}"
 }
 
@@ -107,15 +111,22 @@ lay_tensorflow_out_as_its_wheel() {
   done
 }
 
+# build_targets [SCRIPT]: SCRIPT is one among them that writes the wheel to a folder. The trial tries it.
+# shellcheck disable=SC2120 # the argument is optional
 build_targets() {
-  if [[ -z ${fetch_only:-} ]]; then
-    bazel_build -- "${targets[@]}"
-    return
+  if [[ -n ${fetch_only:-} ]]; then
+    step "fetching Bazel's dependencies"
+    run_bazel build --nobuild -- "${targets[@]}"
+    stop_early "all is fetched"
   fi
-  step "fetching Bazel's dependencies"
-  run_bazel build --nobuild -- "${targets[@]}"
-  # As after a failure, Bazel's folder is kept, and conda-build makes no package.
-  step "all is fetched, so the build stops here"
+  run_trial "$@"
+  [[ -z ${trial_only:-} ]] || stop_early "the trial has passed"
+  bazel_build -- "${targets[@]}"
+}
+
+# stop_early REASON: as after a failure, Bazel's folder is kept, and conda-build makes no package.
+stop_early() {
+  step "$1, so the build stops here"
   exit 75
 }
 

@@ -10,7 +10,7 @@ from tensorsmith.toolchain import conda_forge
 from tensorsmith.toolchain.environment import Toolchain
 
 # Their tests that need no channel take minutes, which another worker can spend.
-LONG = ("test_bazel", "test_rehearsal")
+LONG = ("test_bazel", "test_rehearsal", "test_trial")
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -146,6 +146,13 @@ class Conversation:
         return self._child.wait()
 
 
+def run_attached(
+    command: Sequence[str], environment: Mapping[str, str], locks: Sequence[int]
+) -> int:
+    """Gives a command the terminal, and returns its exit status."""
+    return subprocess.run(command, env=environment, pass_fds=locks).returncode
+
+
 def become(
     command: Sequence[str], environment: Mapping[str, str], locks: Sequence[int]
 ) -> NoReturn:

@@ -71,13 +71,13 @@ bazel_flags --repo_env=WHEEL_NAME=tensorflow
 
 step "running configure"
 ./configure </dev/null
-build_targets
-
-step "making the wheel"
 package=bazel-bin/tensorflow/tools/pip_package
 if [[ ${targets[0]} == *:wheel ]]; then
+  build_targets
   cp "${package}"/wheel_house/*.whl "${wheel_dir}"
 else
+  build_targets "${package}/build_pip_package"
+  step "making the wheel"
   "${package}/build_pip_package" "${wheel_dir}"
 fi
 keep_wheels

@@ -14,8 +14,8 @@ from tensorsmith.build import ordinary
 from tensorsmith.build.admit import admit
 from tensorsmith.build.failure import failure_in
 from tensorsmith.build.job import Job, Result
-from tensorsmith.build.kept import keep_work
-from tensorsmith.build.plan import Plan
+from tensorsmith.build.kept import keep_work, setup_scripts
+from tensorsmith.build.plan import EarlyStop, Plan
 from tensorsmith.build.progress import BuildProgress, Display
 from tensorsmith.build.remote import write_bazelrc
 from tensorsmith.build.schedule import run_jobs
@@ -34,9 +34,6 @@ from tensorsmith.recipes.rerender import digest_now
 from tensorsmith.recipes.view import OrdinaryView, view_of
 from tensorsmith.toolchain.environment import Toolchain
 
-# The step with which source.sh ends a build that only fetches.
-ALL_FETCHED = "all is fetched, so the build stops here"
-
 
 @dataclass(frozen=True)
 class Workplace:
@@ -51,7 +48,7 @@ class Builder:
     channel: Channel
     plan: Plan
     bazelrc: str = ""  # the user's flags for Bazel
-    fetch_only: bool = False  # whether source builds stop once they have their downloads
+    stop: EarlyStop | None = None  # for source builds
 
     def jobs(self) -> list[Job]:
         """All at once, so that one that cannot be named is refused before anything is built."""
@@ -66,7 +63,7 @@ class Builder:
         self.channel.repair_index()
         missing = [job for job in jobs if not job.is_done]
         matrix = self.plan.matrix
-        made = [b for b in self.plan.builds if not (self.fetch_only and matrix.source(b))]
+        made = [b for b in self.plan.builds if not (self.stop and matrix.source(b))]
         needs = {job.build: needs_within(matrix, job.build, made) for job in jobs}
         positions = itertools.count(1)
 
@@ -109,6 +106,8 @@ class Builder:
                 with suppress(OSError), path.open("a", encoding="utf-8") as log:
                     print(f"Failed while {progress.phase}: {failure.cause}", file=log)
                 outcome = f"Its work folder is kept: {kept}\n" if kept else ""
+                if kept and setup_scripts(kept):
+                    outcome += f"For a shell in its environment: tensorsmith shell {kept.name}\n"
                 outcome += f"No package of it entered the channel. The log: {path}"
                 failure = Failed(
                     f"{job.build} failed while {progress.phase}: {failure.cause}",
@@ -128,8 +127,8 @@ class Builder:
         environment = toolchain.environment | place.slot.environment | {"PYTHONUNBUFFERED": "1"}
         environment |= {**RECORDED, **write_bazelrc(self.bazelrc, work / "remote.bazelrc")}
         environment |= overrides(matrix, build)
-        if matrix.device(build) == "cuda":
-            environment["CONDA_OVERRIDE_CUDA"] = "12.9"  # as this machine's driver may be too old
+        if driver := matrix.driver(build):
+            environment["CONDA_OVERRIDE_CUDA"] = f"{driver}.9"  # this machine's may be too old
 
         def run(*command: str | Path) -> None:
             if not process.run_logged(
@@ -164,8 +163,8 @@ class Builder:
         channels = [folder.as_uri() for folder in local]
         progress.enter("rendering and solving")
         variant = dict(job.variant)
-        if self.fetch_only and matrix.source(build):
-            variant["fetch_only"] = "1"
+        if self.stop and matrix.source(build):
+            variant[self.stop.key] = "1"
         try:
             run(
                 *mambabuild(build.recipe, variant, channels, override=False),
@@ -173,8 +172,8 @@ class Builder:
                 *ordinary.options_for(job.number, work),
             )
         except Failed:
-            if progress.phase == ALL_FETCHED:
-                return job.result("fetched", progress.seconds)
+            if self.stop and progress.phase == self.stop.last_step:
+                return job.result(self.stop.status, progress.seconds)
             raise
         progress.enter("checking what was made")
         self._check_unchanged(job)

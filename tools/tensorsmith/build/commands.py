@@ -30,7 +30,7 @@ from tensorsmith.arguments import (
     request_of,
 )
 from tensorsmith.build.devices import evened
-from tensorsmith.build.plan import Plan, for_fetching, make_plan
+from tensorsmith.build.plan import FETCH, TRIAL, Plan, for_stopping, make_plan
 from tensorsmith.build.remote import user_bazelrc
 from tensorsmith.channel.folder import Channel
 from tensorsmith.errors import Failed, Refused
@@ -67,6 +67,12 @@ def build(
     fetch_only: Annotated[
         bool, typer.Option("--fetch-only", help="Stop each source build once it has its downloads.")
     ] = False,
+    trial: Annotated[
+        bool,
+        typer.Option(
+            "--trial", help="Stop each source build once it has compiled a file of every kind."
+        ),
+    ] = False,
     no_preflight: Annotated[
         bool, typer.Option("--no-preflight", help="Start source builds without checking first.")
     ] = False,
@@ -93,6 +99,9 @@ def build(
 
     With no recipe named, build the default line's recipes.
     """
+    if trial and fetch_only:
+        raise Refused("--trial fetches all that --fetch-only does", "Give one of the two.")
+    stop = TRIAL if trial else FETCH if fetch_only else None
     project = Project.find()
     request = request_of(project.matrix, tf, flavor, python, origin)
     bazelrc = user_bazelrc(remote_cache, remote_executor)
@@ -104,18 +113,18 @@ def build(
     tensorrt, part = folder.versions("tensorrt"), _shard(shard)
     plan = make_plan(project.matrix, recipes or [], request, options, tensorrt, shard=part)
     plan = evened(plan, folder.packages(), may_add=not (flavor or wheel))
-    if fetch_only:
-        plan = for_fetching(plan)
+    if stop:
+        plan = for_stopping(plan, stop)
 
     from tensorsmith.build.builder import Builder
     from tensorsmith.build.summary import print_summary
     from tensorsmith.provenance.untested import check_testable
 
     with _announced(project, plan, in_a_copy=dry_run) as project:
-        builder = Builder(project, folder, plan, bazelrc, fetch_only)
+        builder = Builder(project, folder, plan, bazelrc, stop)
         work = builder.jobs()
         missing = [job.build for job in work if not job.is_done]
-        to_test = [b for b in missing if not (fetch_only and plan.matrix.source(b))]
+        to_test = [b for b in missing if not (stop and plan.matrix.source(b))]
         check_testable(plan.matrix, to_test, only_warn=allow_untested or dry_run)
         if dry_run:
             results = [job.result("up to date" if job.is_done else "to build") for job in work]
@@ -169,6 +178,21 @@ def preflight(
         raise Failed(
             f"preflight found {console.counted(errors, 'problem')}", "Mend what is listed above."
         )
+    console.note(
+        "Next, run `build --trial --origin source` with the same selection. It compiles a file of "
+        "every kind, and so finds most of what would fail hours into the build."
+    )
+
+
+def shell(
+    name: Annotated[
+        str | None, typer.Argument(help="What `build` printed. The default is the last failure.")
+    ] = None,
+) -> None:
+    """Open a shell in the environment and folder of a build that failed."""
+    from tensorsmith.build.shell import open_shell
+
+    raise typer.Exit(open_shell(name))
 
 
 def _with_archive(
@@ -220,4 +244,4 @@ def _check_first(project: Project, plan: Plan, builds: Sequence[Build]) -> None:
         )
 
 
-COMMANDS = (build, preflight)
+COMMANDS = (build, preflight, shell)

@@ -16,7 +16,16 @@ from tensorsmith.provenance.untested import can_be_tested_here
 from tensorsmith.recipes.outputs import Package
 from tensorsmith.recipes.view import OrdinaryView, RecipeView, View
 
-Status = Literal["built", "fetched", "up to date", "withdrawn", "to build", "failed", "not started"]
+Status = Literal[
+    "built",
+    "fetched",
+    "trial passed",
+    "up to date",
+    "withdrawn",
+    "to build",
+    "failed",
+    "not started",
+]
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
 
 from packaging.version import Version
 
@@ -21,6 +22,24 @@ class Plan:
     builds: list[Build]  # each after its needs
     options: Options
     notes: list[str]
+
+
+@dataclass(frozen=True)
+class EarlyStop:
+    """A way for a source build to end before it compiles everything."""
+
+    option: str
+    key: str  # the variant key that tells source.sh
+    last_step: str  # what source.sh then says
+    status: Literal["fetched", "trial passed"]
+
+
+FETCH = EarlyStop(
+    "--fetch-only", "fetch_only", "all is fetched, so the build stops here", "fetched"
+)
+TRIAL = EarlyStop(
+    "--trial", "trial_only", "the trial has passed, so the build stops here", "trial passed"
+)
 
 
 def make_plan(
@@ -74,10 +93,12 @@ def make_plan(
     return _with_tensorrt(plan, tensorrt_in_channel, is_named)
 
 
-def for_fetching(plan: Plan) -> Plan:
-    """A TensorFlow that is only fetched cannot serve an extension, so its wheel is built too."""
+def for_stopping(plan: Plan, stop: EarlyStop) -> Plan:
+    """A TensorFlow that stops early cannot serve an extension, so its wheel is built too."""
     if not any(map(plan.matrix.source, plan.builds)):
-        raise Refused("--fetch-only is for source builds", "Add --origin source, or leave it out.")
+        raise Refused(
+            f"{stop.option} is for source builds", "Add --origin source, or leave it out."
+        )
     extensions = [build for build in plan.builds if TENSORFLOW in plan.matrix.needs(build)]
     builds = dict.fromkeys([*plan.builds, *selection.with_needs(plan.matrix, extensions)])
     order = list(plan.matrix.recipes)

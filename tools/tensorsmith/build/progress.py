@@ -9,7 +9,10 @@ from typing import Self
 from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
 from tensorsmith import console
+from tensorsmith.build.forecast import Forecast, roughly
 
+BAZEL_PROGRESS = re.compile(r"\[([\d,]+) / ([\d,]+)\] ")
+BAZEL_SUMMARY = re.compile(r"INFO: \d+ process(?:es)?: (.*)\.$")
 # The lines of conda-build's output that begin a phase. `==>` is a recipe's own step.
 PHASES = (
     (re.compile(r"==> (.{1,80})$"), r"\1"),
@@ -17,8 +20,6 @@ PHASES = (
     (re.compile(r"Source cache directory is: |Cloning into "), "fetching the source"),
     (re.compile(r"Applying patch: (?:.*/)?(\S+)"), r"applying \1"),
     (re.compile(r"source tree in: |no source - creating"), "running the build script"),
-    (re.compile(r"\[([\d,]+) / ([\d,]+)\] "), r"building with Bazel (\1 of \2 actions)"),
-    (re.compile(r"INFO: \d+ process(?:es)?: (.*)\.$"), r"building with Bazel (\1)"),
     (re.compile(r"Packaging ([a-z0-9-]+)$"), r"packaging \1"),
     (re.compile(r"number of files: ([1-9]\d*)"), r"compressing \1 files"),
     (re.compile(r"TEST START: "), "making the test environment"),
@@ -42,6 +43,7 @@ class BuildProgress:
         self.phase = "starting"
         self._show = show
         self._start = time.monotonic()
+        self._forecast = Forecast()
 
     @property
     def seconds(self) -> float:
@@ -49,14 +51,21 @@ class BuildProgress:
 
     def enter(self, phase: str) -> None:
         if phase != self.phase:
-            self.phase = phase
+            self.phase, self._forecast = phase, Forecast()
             self._show(phase, self.seconds)
 
     def read(self, line: str) -> None:
-        if line.startswith("warning: "):
-            console.note(line.rstrip())
+        if line.startswith(("warning: ", "note: the trial ")):
+            console.note(line.removeprefix("note: ").rstrip())
         elif phase := phase_in(line):
             self.enter(phase)
+        elif counts := BAZEL_PROGRESS.match(line):
+            done, total = (int(count.replace(",", "")) for count in counts.groups())
+            left = self._forecast.seconds_left(self.seconds, done, total)
+            detail = f"{done:,} of {total:,} actions" + (f", {roughly(left)} left" if left else "")
+            self._show(f"{self.phase} ({detail})", self.seconds)
+        elif summary := BAZEL_SUMMARY.match(line.rstrip()):
+            self._show(f"{self.phase} ({summary[1]})", self.seconds)
 
 
 class Display:

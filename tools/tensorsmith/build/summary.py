@@ -28,7 +28,7 @@ def print_summary(results: Sequence[Result], channel: Channel, matrix: Matrix) -
                 f"{result.status}, untested" if result.build in untested else result.status,
                 "-" if result.seconds is None else clock(result.seconds),
                 str(result.package)
-                if result.status not in ("failed", "not started", "fetched")
+                if result.status not in ("failed", "not started", "fetched", "trial passed")
                 else "-",
             )
             for result in results
@@ -39,6 +39,10 @@ def print_summary(results: Sequence[Result], channel: Channel, matrix: Matrix) -
         print(*(f"  {build}: {reason}" for build, reason in untested.items()), sep="\n")
     if any(result.status == "withdrawn" for result in results):
         print("\nA withdrawn build is made again once its recipe changes. See `withdraw --undo`.")
+    if any(result.status == "trial passed" for result in results):
+        print(
+            "\nRun the same command without --trial, and it goes on from what the trial compiled."
+        )
     names = {result.build: install_name(matrix, result.build) for result in done}
     if commands := install_commands([result.build for result in done], channel.root, names):
         print("\nInstall with:", *commands, sep="\n  ")

@@ -1,0 +1,36 @@
+"""Opens a shell in what a failed build left."""
+
+import shlex
+from pathlib import Path
+
+from tensorsmith import console, process, slots
+from tensorsmith.build import kept
+from tensorsmith.build.remote import user_bazelrc, write_bazelrc
+from tensorsmith.errors import Refused
+from tensorsmith.toolchain.environment import Toolchain
+
+
+def open_shell(name: str | None) -> int:
+    """Returns the shell's exit status. With no name, it is for the last failure."""
+    folder = kept.find(name)
+    work, bazelrc = kept.origin_of(folder), user_bazelrc(None, None)
+    environment = Toolchain.ready().environment
+    with slots.lock(work.with_name("lock"), waiting_for=f"the build that is using {work}") as lock:
+        if not folder.is_dir():
+            raise Refused(f"{folder} has just been cleared", "Build again to get a new one.")
+        with kept.put_back(folder) as root:
+            environment |= write_bazelrc(bazelrc, work / "remote.bazelrc")
+            rc = work / "bashrc"
+            rc.write_text(_start_up(kept.setup_scripts(root)))
+            console.note(
+                f"This is the environment of {folder.name}, as it was when it failed. A new build "
+                "starts from the source again, so save any fix as a patch. `exit` ends the shell."
+            )
+            command = ["bash", "--rcfile", str(rc), "-i"]
+            return process.run_attached(command, environment, [*filter(None, [lock])])
+
+
+def _start_up(scripts: list[Path]) -> str:
+    commands = [("cd", scripts[0].parent), *(("source", script) for script in scripts)]
+    lines = [shlex.join(map(str, command)) for command in commands]
+    return "\n".join([*lines, "set +eux", r"PS1='(failed build) \W\$ '", ""])
