@@ -17,6 +17,7 @@ flavor:
   - cuda
   - cuda-trt
   - rocm
+  - cuda13
 python:
   - '3.9'
   - '3.10'

@@ -19,6 +19,7 @@ flavors:
     device: cuda
     rank: 1
     march: x86-64-v3
+    # For a recipe that names none. TensorFlow's releases.yaml gives each line its own.
     gpu_archs: [sm_52, sm_60, sm_70, sm_75, sm_80, sm_86, sm_89, compute_90]
   cuda-trt: {<<: *cuda, rank: 0, needs: [tensorrt]}
   rocm:
@@ -26,6 +27,11 @@ flavors:
     rank: 0
     march: x86-64-v3
     gpu_archs: [gfx900, gfx906, gfx908, gfx90a, gfx942, gfx950, gfx1030, gfx1100, gfx1101, gfx1200, gfx1201]
+  cuda13: # the others are for CUDA 12
+    <<: *cuda
+    cuda: 13
+    rank: 2
+    gpu_archs: [sm_75, sm_80, sm_86, sm_89, sm_90, sm_100, compute_120]
 
 # The solver holds each flavor to CPUs of its `march`, with the names and levels that archspec has.
 # A CPU that archspec lacks can be added by level, as in {4: [zen7]}.
@@ -58,19 +64,23 @@ refusals:
     reason: TensorFlow dropped TensorRT in 2.18; 2.16.2 is the line that has it
   - when: {flavor: [cuda, cuda-trt], tf: "<2.15"}
     reason: TensorFlow takes CUDA 12 only from 2.15 on
+  - when: {flavor: cuda13, tf: "<2.21"}
+    reason: TensorFlow's code and build rules take CUDA 13 only from 2.21 on
+  - when: {recipe: tensorflow, flavor: cuda13, origin: wheel}
+    reason: upstream's wheel is compiled for CUDA 12, so this flavor needs a source build
   - when: {recipe: tensorflow, flavor: [avx2, avx512], origin: wheel}
     reason: upstream's wheel is not compiled for AVX2 or AVX-512, so these flavors need a source build
   - when: {recipe: tensorflow, flavor: rocm, tf: ">2.14.0", origin: wheel}
     reason: AMD's later wheels are not on pip's index, so download one and give it with --wheel
-  - when: {tf: ">=2.22", origin: source}
-    reason: the Bazel version and the configs of TensorFlow 2.22 are not known, so it is wheel only
+  - when: {recipe: tensorflow, flavor: [cuda, cuda13, rocm], tf: 2.22.0, origin: source}
+    reason: no GPU build of 2.22 is worked out, as its rules, which bring a CCCL of their own, could not be read
   - when: {recipe: tensorflow-io, tf: ">=2.18"}
     reason: tensorflow-io 0.37.1, its last release, works with 2.16.2 and 2.17.1. On later lines it imports, but every op fails
   - when: {recipe: zentf, tf: "<2.20"}
     reason: zentf 5.2.0 is compiled against TensorFlow 2.20
   - when: {recipe: tfcompile, origin: source}
     reason: the compiler and the runtime's source both come from TensorFlow's wheel
-  - when: {recipe: tfcompile, flavor: [cuda, cuda-trt, rocm]}
+  - when: {recipe: tfcompile, flavor: [cuda, cuda-trt, cuda13, rocm]}
     reason: XLA compiles ahead of time for CPUs only
   - when: {recipe: tensorflow-text, tf: 2.14.0}
     reason: tensorflow-text 2.14 imports tensorflow-hub, and conda-forge's needs a later TensorFlow

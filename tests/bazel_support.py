@@ -11,6 +11,8 @@ import zipfile
 from contextlib import contextmanager
 from pathlib import Path
 
+import pytest
+
 from support import ROOT, free_port, run
 
 PARTS = 24
@@ -19,6 +21,18 @@ PARTS = 24
 def bazel_tools(clang=18, bazel="7.7"):
     compilers = [f"{name} {clang}.*" for name in ("clangxx_impl_linux-64", "lld")]
     return [f"bazel {bazel}.*", *compilers, "sysroot_linux-64 2.17.*", "python 3.11.*"]
+
+
+def hip_from_debian(folder):
+    """A prefix with HIP's headers, which conda-forge's mirror lacks."""
+    if not shutil.which("apt-get"):
+        pytest.skip("HIP's headers come from Debian's libamdhip64-dev")
+    folder.mkdir()
+    if run("apt-get", "download", "libamdhip64-dev", cwd=folder, status=None).returncode:
+        run("apt-get", "update")
+        run("apt-get", "download", "libamdhip64-dev", cwd=folder)
+    run("dpkg", "--extract", *folder.glob("*.deb"), folder)
+    return folder / "usr"
 
 
 def make_workspace(folder):

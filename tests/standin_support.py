@@ -11,6 +11,7 @@ from ruamel.yaml import YAML
 
 from support import ROOT, copy_project, data_files, run, tensorsmith
 from tensorsmith.project import Project
+from tensorsmith.recipes.series import read_series
 
 sys.path.append(str(ROOT / "recipes/_shared"))
 import bazel_configure
@@ -18,6 +19,7 @@ import rocm_tree
 
 STANDINS = ROOT / "tests/standins"
 RELEASES = YAML(typ="safe").load(STANDINS / "releases.yaml")
+LINES = Project(ROOT).listed.lines
 
 
 def make_standin(folder, project, version, **changes):
@@ -33,7 +35,21 @@ def make_standin(folder, project, version, **changes):
         template = jinja2.Template(path.read_text(), keep_trailing_newline=True)
         path.write_text(template.render(release, release=release))
         path.rename(path.with_suffix(""))
+    recipe = ROOT / "recipes" / project
+    for patch in read_series(recipe, LINES).get(("source", version), ()):
+        write_lines_to_patch(folder, recipe / "patches" / patch.name)
     return folder
+
+
+def write_lines_to_patch(folder, patch):
+    """The lines that it looks for, each in its place. test_real_code.py tries it on real files."""
+    for name, hunks in re.findall(r"(?m)^\+\+\+ b/(.*)\n((?:(?!--- ).*\n)*)", patch.read_text()):
+        lines = []
+        for start, hunk in re.findall(r"(?m)^@@ -(\d+).*\n((?:(?!@@).*\n)*)", hunks):
+            lines += [""] * (int(start) - 1 - len(lines))
+            lines += [line[1:] for line in hunk.splitlines() if not line.startswith("+")]
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text("\n".join([*lines, "", ""]))
 
 
 def pack(folder):

@@ -71,7 +71,7 @@ cc_library(name = "all", srcs = glob(["src/*", "config.h"]), deps = [":avx512"])
 """
 TOOL = '#include <stdio.h>\nint main() { puts("#define GENERATED 1"); }\n'
 # A few tenths of a second. A file of TensorFlow's takes about six seconds.
-SLOW = "#include <map>\n#include <string>\nstatic std::map<int, std::string> names{{1, {}}};\n"
+SLOW = "#include <vector>\nstatic std::vector<int> numbers{1};\n"
 
 
 def make_large_standin(folder, line, files, cuda=False, filler=""):
@@ -140,6 +140,7 @@ class Recipe:
 
     folder: Path
     build: Build
+    LEFT_OUT = ""  # a pattern for packages not to install
 
     @property
     def view(self):
@@ -149,7 +150,9 @@ class Recipe:
         for section, name in (("build", "_build_env"), ("host", "_h_env")):
             specs = self.view.meta["requirements"][section]
             specs = [f"python {self.build.python}.*" if s == "python" else s for s in specs]
-            conda_forge.install(conda_forge.solve(specs), self.folder / name)
+            records = conda_forge.solve(specs)
+            records = [r for r in records if not re.fullmatch(self.LEFT_OUT, r.name.normalized)]
+            conda_forge.install(records, self.folder / name)
         return self
 
     def forget(self):
@@ -171,6 +174,7 @@ class Recipe:
             "BUILD_PREFIX": build,
             "PREFIX": host,
             "PYTHON": host / "bin/python",
+            "PKG_VERSION": self.build.tf,
             "PY_VER": self.build.python,
             "SP_DIR": host / f"lib/python{self.build.python}/site-packages",
             "PATH": f"{build}/bin:{host}/bin:/usr/bin:/bin",

@@ -43,11 +43,18 @@ unpack_source() {
     find "${SRC_DIR}/source" -type l -name 'bazel-*' -delete # they lead to the user's own build
   fi
   cd "${SRC_DIR}/source" || fail "releases.yaml has no archive for it, so it builds only from a --source DIR"
-  for name in ${SOURCE_PATCHES:-}; do applied_patches+=("${RECIPE_DIR}/patches/${name}"); done
+  for name in ${SOURCE_PATCHES:-}; do
+    has_patch "${RECIPE_DIR}/patches/${name}" || applied_patches+=("${RECIPE_DIR}/patches/${name}")
+  done
   IFS=: read -ra own_patches <<<"$(decoded "${PATCH_FILES:-}")"
   applied_patches+=("${own_patches[@]}")
   for name in "${applied_patches[@]}"; do apply_patch "${name}" .; done
   mkdir -p "${wheel_dir}"
+}
+
+# has_patch FILE: a fork may have made the same change.
+has_patch() {
+  patch --force --reverse --dry-run --fuzz 0 --strip 1 --input "$1" &>/dev/null
 }
 
 prepare_bazel() {

@@ -21,6 +21,7 @@ PREFIX = Path(sys.prefix).resolve()
 RECORDS = {
     r["name"]: r for r in (json.loads(p.read_bytes()) for p in PREFIX.glob("conda-meta/*.json"))
 }
+MAJOR = RECORDS["cuda-version"]["version"].split(".")[0]
 # Each of TensorFlow's loaders, with the library that it opens and NVIDIA's wheel of that library.
 LOADERS = {
     "CudaRuntime": ("cudart", "cuda-runtime"),
@@ -109,7 +110,7 @@ def check_xlas_tools():
     assert is_garbled or any((root / "bin/ptxas").is_file() for root in own), roots
     for root in PREFIX, *(root for root in own if (root / "bin/ptxas").is_file()):
         assert (root / "nvvm/libdevice/libdevice.10.bc").is_file(), root
-        assert "release 12." in subprocess.check_output([root / "bin/ptxas", "-V"], text=True)
+        assert f"release {MAJOR}." in subprocess.check_output([root / "bin/ptxas", "-V"], text=True)
 
 
 assert tf.test.is_built_with_cuda()

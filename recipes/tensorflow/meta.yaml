@@ -227,7 +227,7 @@ outputs:
         - {{ spec }}
         {%- endfor %}
         {%- if cuda %}
-        - __cuda >=12  # no driver will do, but not one that is too old
+        - __cuda >={{ this.driver }}  # no driver will do, but not one that is too old
         - libtensorflow =={{ version }} *_h{{ lib_digest }}_*  # another build's has the same files
         {%- endif %}
 
@@ -314,12 +314,15 @@ outputs:
         - tensorsmith-demerit-1
         - tensorsmith-demerit-2
         - tensorsmith-demerit-3
+        {%- if this.is_later_cuda %}
+        - tensorsmith-demerit-4  # with no driver to go by, CUDA 12 suits more machines
+        {%- endif %}
       {%- endif %}
       run_exports: *python_exports
     requirements:
       run:
         - {{ pin_subpackage("tensorflow-base-cuda", exact=True) }}
-        - __cuda >=12  # [nvidia_driver == "required"]
+        - __cuda >={{ this.driver }}  # [nvidia_driver == "required"]
       run_constrained:
         {%- for spec in this.constraints %}
         - {{ spec }}
@@ -333,7 +336,7 @@ outputs:
       run:
         - {{ pin_subpackage("tensorflow-base-cuda", exact=True) }}
         - tensorflow-base =={{ version }}
-        - __cuda >=12  # [nvidia_driver == "required"]
+        - __cuda >={{ this.driver }}  # [nvidia_driver == "required"]
         {%- for spec in this.companions %}
         - {{ spec }}
         {%- endfor %}
@@ -361,7 +364,7 @@ outputs:
     requirements:
       run:
         - {{ pin_subpackage("libtensorflow-cuda", exact=True) }}
-        - __cuda >=12  # [nvidia_driver == "required"]
+        - __cuda >={{ this.driver }}  # [nvidia_driver == "required"]
       run_constrained:
         {%- for spec in this.lib_constraints %}
         - {{ spec }}
@@ -373,18 +376,25 @@ outputs:
     requirements:
       run:
         - {{ pin_subpackage("libtensorflow_cc-cuda", exact=True) }}
-        - __cuda >=12  # [nvidia_driver == "required"]
+        - __cuda >={{ this.driver }}  # [nvidia_driver == "required"]
 
   # Installed by name, it keeps the device through later updates.
   - name: tensorflow-gpu
     build: &choice
+      {%- if this.is_later_cuda %}
+      <<: *usual_name  # made twice too, or its higher number would win with no driver
+      {%- else %}
       number: {{ number }}
       string: {{ string }}
       run_exports: *python_exports
+      {%- endif %}
     requirements:
       run:
         - {{ pin_subpackage("tensorflow-base-cuda", exact=True) }}
         - tensorflow =={{ version }}
+        {%- if this.is_later_cuda %}
+        - __cuda >={{ this.driver }}  # [nvidia_driver == "required"]
+        {%- endif %}
 
   {%- if tensorrt %}
 

@@ -3,7 +3,7 @@
 axes: [tf, flavor, python, origin]
 origins:
   wheel: [cpu, cuda, cuda-trt, rocm]
-  source: [cpu, avx2, avx512, cuda, cuda-trt, rocm]
+  source: [cpu, avx2, avx512, cuda, cuda-trt, cuda13, rocm]
 
 # The packages that every Python shares, where a wheel below has `libraries`.
 libraries:
@@ -11,6 +11,7 @@ libraries:
 
 releases:
   2.14.0:
+    upstream: {bazel: 6.1.0}
     glibc: "2.17"
     requires:
       - absl-py >=1.0.0
@@ -49,6 +50,7 @@ releases:
           "3.10": 3d43aefde2b136bcec0b9d04251c9f658dd1f49734a22ee96b2ea9fb899f7ec6
           "3.11": c9f3e6f81ea916d8a7481a3d59240867b36ead2ff5474e5ba233b2b598baf7fe
   2.16.2:
+    upstream: {bazel: 6.5.0, llvm: 8697bbe2d4aed109520e83c6beab52196ec5b702}
     glibc: "2.17"
     requires:
       - absl-py >=1.0.0
@@ -121,9 +123,20 @@ releases:
           - --@local_config_cuda//:cuda_compiler=nvcc
         build: [cuda-version 12.4.*, &nvcc [cuda-nvcc-impl, cuda-nvdisasm, cuda-nvprune]]
         host: [cuda-version 12.4.*, cudnn 8.9.*, nccl 2.26.*]
+        gpu_archs: [sm_52, sm_60, sm_70, sm_75, sm_80, sm_86, sm_89, compute_90]
+        known_gpus: # as `nvcc --list-gpu-code` prints them
+          - &before-turing [sm_50, sm_52, sm_53, sm_60, sm_61, sm_62, sm_70, sm_72]
+          - &turing-to-hopper [sm_75, sm_80, sm_86, sm_87, sm_89, sm_90]
         core_hours: 60
-      - {<<: *source-2-16, flavors: [rocm], archives: [], flags: [--config=rocm], core_hours: 60}
+      - <<: *source-2-16
+        flavors: [rocm]
+        archives: []
+        flags: [--config=rocm]
+        gpu_archs: &gfx-2-16 [gfx900, gfx906, gfx908, gfx90a, gfx942, gfx1030, gfx1100]
+        known_gpus: [*gfx-2-16, gfx940, gfx941] # XLA's kSupportedGfxVersions
+        core_hours: 60
   2.17.1:
+    upstream: {bazel: 6.5.0}
     glibc: "2.17"
     requires:
       - absl-py >=1.0.0
@@ -178,6 +191,7 @@ releases:
           "3.11": 68841e17e573301d8ba9192f929b8096b0b341567cb81414096305c723de68d0
           "3.12": 0c3452ab09940cbc3be896641b256855ba92154b79a90c864c5b2be79db78a64
   2.20.0:
+    upstream: {bazel: 7.4.1, llvm: f8cb7987c64dcffb72414a40560055cb717dbf74}
     glibc: "2.17"
     requires:
       - absl-py >=1.0.0
@@ -247,17 +261,22 @@ releases:
         flags: [--config=cuda_nvcc, --config=cuda_wheel] # in this order, as the first undoes the second
         build: [cuda-version 12.8.*, *nvcc] # 12.4 does not take clang 18, and 12.9 would need patches
         host: [cuda-version 12.8.*, cudnn 9.10.*, nccl 2.26.*]
+        gpu_archs: &with-blackwell [sm_52, sm_60, sm_70, sm_75, sm_80, sm_86, sm_89, sm_90, sm_100, compute_120]
+        known_gpus: &cuda-12-8 [*before-turing, *turing-to-hopper, sm_100, sm_101, sm_120]
         glibc: "2.28" # cuDNN 9's
-        core_hours: 70
+        core_hours: 80
       - <<: *source-2-20
         flavors: [rocm]
         archives: # AMD's fork
           - url: https://github.com/ROCm/tensorflow-upstream/archive/refs/tags/v2.20.0-rocm-enhanced.tar.gz
             sha256: 1db75eb24f617ac0b1aea417c294cbdf98ec7ede3cb2957e07c1e9f8eefa8713
         flags: [--config=rocm]
+        gpu_archs: &gfx-2-20 [*gfx-2-16, gfx950, gfx1101, gfx1200, gfx1201]
+        known_gpus: *gfx-2-20
         glibc: "2.28" # ROCm's
         core_hours: 80
   2.21.0:
+    upstream: {bazel: 7.7.0, llvm: 909041e4802c4b9a2223ca04099f35bf1dbbd460}
     glibc: "2.27"
     requires:
       - absl-py >=1.0.0
@@ -329,17 +348,50 @@ releases:
         build: [vim] # for xxd
         glibc: "2.28"
         core_hours: 40
-      - <<: *source-2-21
+      - &cuda-2-21
+        <<: *source-2-21
         flavors: [cuda]
-        flags:
+        flags: &cuda-flags-2-21
           - *flags-2-21
           - [--config=cuda_nvcc, --config=cuda_wheel]
           - --crosstool_top=@local_config_cuda//crosstool:toolchain # config cuda no longer sets it
-        build: [cuda-version 12.8.*, *nvcc, vim]
-        host: [cuda-version 12.8.*, cudnn 9.10.*, nccl 2.29.*]
+        build: [cuda-version 12.8.*, *nvcc, vim] # conda-forge reports that 12.9 crashes on XLA's select_k
+        host: [cuda-version 12.8.*, cudnn 9.10.*, &nccl-2-21 nccl 2.29.*] # XLA has no room for 2.30's ncclDevComm
+        gpu_archs: *with-blackwell
+        known_gpus: *cuda-12-8
+        core_hours: 90
+      - <<: *cuda-2-21
+        flavors: [cuda13]
+        flags: [*cuda-flags-2-21, --repo_env=HERMETIC_NVSHMEM_VERSION=3.3.20] # the first for CUDA 13
+        build: [cuda-version 13.1.*, *nvcc, vim] # its rules know no later one
+        host: [cuda-version 13.1.*, cudnn 9.12.*, *nccl-2-21]
+        cuda:
+          - cuda-version >=13.1,<14
+          - cuda-cudart >=13.1.80,<14
+          - cuda-cupti >=13.1.115,<14
+          - cuda-nvcc-tools >=13.1.115,<14
+          - cuda-nvrtc >=13.1.115,<14
+          - cuda-nvvm-tools >=13.1.115,<14
+          - cudnn >=9.12.0.46,<10
+          - libcublas >=13.2.1.1,<14
+          - libcufft >=12.1.0.78,<13
+          - libcurand >=10.4.1.81,<11
+          - libcusolver >=12.0.9.81,<13
+          - libcusparse >=12.7.3.1,<13
+          - libnvjitlink >=13.1.115,<14
+          - nccl >=2.29.3,<3
+        gpu_archs: [sm_75, sm_80, sm_86, sm_89, sm_90, sm_100, compute_120]
+        known_gpus: [*turing-to-hopper, sm_88, sm_100, sm_103, sm_110, sm_120, sm_121]
         core_hours: 80
-      - {<<: *source-2-21, flavors: [rocm], archives: [], flags: [*flags-2-21, --config=rocm], core_hours: 80}
+      - <<: *source-2-21
+        flavors: [rocm]
+        archives: []
+        flags: [*flags-2-21, --config=rocm]
+        gpu_archs: &gfx-2-21 [*gfx-2-20, gfx1103, gfx1150, gfx1151]
+        known_gpus: *gfx-2-21
+        core_hours: 80
   2.22.0:
+    upstream: {bazel: 7.7.0}
     glibc: "2.27"
     requires:
       - absl-py >=1.0.0
@@ -398,3 +450,8 @@ releases:
           "3.12": f27fe0cc44131c88943ab59a1b3f9339c0be7c9b83b8540b547387c8900c7dae
           "3.13": bfcf394a1e3f57bb07e78bc1ced410e6b6e3107e884d35ca72ff31c7c08474ad
           "3.14": 4ea4bbc504d6c1018b5c39ff9a5ba40c8f308daeec6e0d536abe6ff21b874525
+    sources:
+      - <<: *source-2-21
+        archives:
+          - url: https://github.com/tensorflow/tensorflow/archive/refs/tags/v2.22.0.tar.gz
+            unpinned: true

@@ -13,7 +13,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import psutil
 import pytest
 
-from bazel_support import PARTS, Script, actions, bazel_tools, make_workspace
+from bazel_support import PARTS, Script, actions, bazel_tools, hip_from_debian, make_workspace
 from support import ROOT, copy_project, free_port, run, snapshot, tensorsmith
 
 SITE = "lib/python3.11/site-packages"
@@ -187,13 +187,7 @@ def test_a_cuda_kernel_has_the_requested_targets(tmp_path, host, make_environmen
 @pytest.mark.slow
 def test_a_hip_kernel_has_the_requested_targets(tmp_path, host, make_environment):
     # A small ROCm: Debian's HIP headers, with conda-forge's clang and device libraries.
-    if not shutil.which("apt-get"):
-        pytest.skip("HIP's headers come from Debian's libamdhip64-dev")
-    if run("apt-get", "download", "libamdhip64-dev", cwd=tmp_path, status=None).returncode:
-        run("apt-get", "update")
-        run("apt-get", "download", "libamdhip64-dev", cwd=tmp_path)
-    run("dpkg", "--extract", *tmp_path.glob("*.deb"), tmp_path / "rocm")
-    rocm = tmp_path / "rocm/usr"
+    rocm = hip_from_debian(tmp_path / "rocm")
     before = snapshot(rocm)
     tools = make_environment(*bazel_tools(clang=19), "clang-tools 19.*", "rocm-device-libs")
     script = Script(

@@ -8,9 +8,9 @@ import sys
 import zipfile
 
 import pytest
-import zstandard
 from rattler.package_streaming import extract
 
+from binary_support import gfx_in, instructions_in, sm_in, with_machine_code
 from standin_support import Stage, make_rocm, make_standin, make_tensorrt
 from support import ROOT, edit, run, snapshot, tensorsmith
 from tensorsmith.matrix.model import Build
@@ -79,27 +79,6 @@ def rehearse(stage, build, channel=None, status=0, **options):
     return records | {n.removesuffix("-cuda"): r for n, r in records.items() if n.endswith("-cuda")}
 
 
-def instructions_in(library):
-    code = run("objdump", "-d", "--no-show-raw-insn", library).stdout
-    return "avx512" if "%zmm" in code else "avx2" if "vfmadd" in code else "cpu"
-
-
-def gfx_in(library):
-    data = library.read_bytes()
-    if b"CCOB" in data:  # what --offload-compress writes: a header, and then zstd
-        packed = data[data.index(zstandard.FRAME_HEADER, data.index(b"CCOB")) :]
-        data = zstandard.ZstdDecompressor().decompressobj().decompress(packed)
-    return {name.decode() for name in re.findall(rb"amdgcn-amd-amdhsa--(gfx\d+[0-9a])", data)}
-
-
-def sm_in(library, request):
-    listing = run(request.getfixturevalue("cuobjdump"), "-lelf", "-lptx", library).stdout
-    return {
-        f"{'sm' if kind == 'cubin' else 'compute'}_{number}"
-        for number, kind in re.findall(r"sm_(\d+)\.(\w+)", listing)
-    }
-
-
 @pytest.mark.parametrize("build", cases("tensorflow"))
 def test_tensorflow(request, stage, build):
     channel = request.getfixturevalue("tensorrt_channel") if build.flavor == "cuda-trt" else None
@@ -131,11 +110,12 @@ def test_tensorflow(request, stage, build):
     level = {"cpu": None, "avx512": 4}.get(build.flavor, 3)
     assert gate == ([f"tensorsmith-cpu-level >={level}"] if level else [])
     if device == "cuda":
-        assert sm_in(lib / "libtensorflow_cc.so.2", request) == {
-            *("sm_52", "sm_60", "sm_70", "sm_75", "sm_80", "sm_86", "sm_89", "sm_90", "compute_90")
-        }
+        found = sm_in(lib / "libtensorflow_cc.so.2", request.getfixturevalue("cuobjdump"))
+        assert found == with_machine_code(MATRIX.gpu_archs(build))
+        assert f"__cuda >={MATRIX.driver(build)}" in made["libtensorflow"]["constrains"]
     if device == "rocm":
-        assert gfx_in(lib / "libtensorflow_cc.so.2") == set(MATRIX.flavors["rocm"].gpu_archs)
+        assert gfx_in(lib / "libtensorflow_cc.so.2") == set(MATRIX.gpu_archs(build))
+        assert b"CCOB" in (lib / "libtensorflow_cc.so.2").read_bytes()  # the fork compresses them
         assert snapshot(rocm) == before
 
 

@@ -19,6 +19,7 @@ tensorflow:
     python_variable: HERMETIC_PYTHON_VERSION
     cuda: hermetic
     wheel: rule
+    needs_nvml_stub: true
     bazelrc:
       - build --noincompatible_enable_cc_toolchain_resolution
       - *cuda
@@ -32,8 +33,9 @@ tensorflow:
       - *rocm
       # As in AMD's fork.
       - &llvm build:rocm --action_env=CLANG_COMPILER_PATH=/usr/lib/llvm-18/bin/clang --repo_env=CC=/usr/lib/llvm-18/bin/clang
+      - build:rocm --action_env=HIPCC_COMPILE_FLAGS_APPEND=--offload-compress
       - *mkl
-  2.21.0:
+  2.21.0: &tensorflow-2-21
     bazel: 7.7.0
     python_variable: HERMETIC_PYTHON_VERSION
     cuda: hermetic
@@ -52,6 +54,7 @@ tensorflow:
       - *cuda-wheel
       - *rocm
       - *mkl
+  2.22.0: *tensorflow-2-21
 
 zentf:
   5.2.0: {bazel: 7.4.1}

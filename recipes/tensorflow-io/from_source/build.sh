@@ -14,7 +14,13 @@ lay_tensorflow_out_as_its_wheel
 "${PYTHON}" tools/build/configure.py </dev/null
 bazel_flags --config=optimization
 # BoringSSL and others turn a newer compiler's warnings into errors. This comes after their flags.
-bazel_flags '--per_file_copt=external/.*@-Wno-error' '--host_per_file_copt=external/.*@-Wno-error'
+bazel_flags --{,host_}per_file_copt='external/.*@-Wno-error'
+# That does not reach what clang itself has made an error since version 16.
+bazel_flags --{,host_}copt=-Wno-error={implicit-{function-declaration,int},int-conversion}
+bazel_flags --{,host_}copt=-Wno-error={incompatible-function-pointer-types,enum-constexpr-conversion}
+# cgo links in a folder of its own. Go's rules make the other paths absolute, and not these two.
+toolchain="${bazel_state}/repositories/conda"
+bazel_flags --{,host_}linkopt={--ld-path="${toolchain}/bin/ld.lld",--gcc-toolchain="${toolchain}"}
 # libtirpc is not needed: conda's sysroot still has glibc's RPC headers.
 build_targets
 

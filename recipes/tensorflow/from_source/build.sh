@@ -19,17 +19,20 @@ version_of() {
 }
 
 use_cuda() {
-  local root="${bazel_state}/cuda"
-  "${PYTHON}" "${RECIPE_DIR}/from_source/cuda_tree.py" "${root}" "${BUILD_PREFIX}" "${PREFIX}"
+  local root="${bazel_state}/cuda" layout=()
+  # 2.20's rules leave NVML out, in silence, unless they find its stub. Later ones fail if they do.
+  if [[ ${PKG_VERSION} == 2.20.* ]]; then layout=(--with-nvml-stub); fi
+  "${PYTHON}" "${RECIPE_DIR}/from_source/cuda_tree.py" "${root}" "${BUILD_PREFIX}" "${PREFIX}" "${layout[@]}"
   bazel_env TF_NEED_CUDA=1 TF_CUDA_CLANG=1 {TF,HERMETIC}_CUDA_COMPUTE_CAPABILITIES="${GPU_ARCHS}"
+  # As in upstream's wheels, NCCL is loaded on first use. 2.16 does so only if it is told no version.
+  bazel_env TF_NCCL_USE_STUB=1
   if [[ ${targets[0]} == *:wheel ]]; then
     # These lines would otherwise download NVIDIA's archives. Versions need three parts.
     bazel_env LOCAL_{CUDA,CUDNN,NCCL}_PATH="${root}"
     bazel_env "HERMETIC_CUDA_VERSION=$(version_of cuda-version 2).0" "HERMETIC_CUDNN_VERSION=$(version_of cudnn 3)"
   else
-    bazel_env {TF_CUDA_PATHS,CUDNN_INSTALL_PATH,NCCL_INSTALL_PATH}="${root}"
+    bazel_env {TF_CUDA_PATHS,CUDNN_INSTALL_PATH}="${root}"
     bazel_env "TF_CUDA_VERSION=$(version_of cuda-version 2)" "TF_CUDNN_VERSION=$(version_of cudnn 1)"
-    bazel_env "TF_NCCL_VERSION=$(version_of nccl 2)"
   fi
   # Said either way, because config cuda_clang, which configure adds, turns it on in 2.16.
   if [[ -f ${PREFIX}/include/NvInferVersion.h ]]; then
@@ -48,6 +51,13 @@ let_the_wheel_rule_find_patchelf() {
   fi
 }
 
+if [[ ${DEVICE} == cuda && ${GPU_ARCHS} =~ [0-9][[:alpha:]] ]]; then
+  fail "TensorFlow writes ${GPU_ARCHS} into its C++ as integers. Leave out the letter after a number."
+fi
+if [[ ${targets[0]} != *:wheel && ! -x /usr/bin/python3 && ! -x /bin/python3 ]]; then
+  fail "this line runs Python in actions that have no PATH. Install the system's python3."
+fi
+
 unpack_source
 let_the_wheel_rule_find_patchelf
 if [[ ${DEVICE} == cpu ]]; then
@@ -62,12 +72,14 @@ cuda) use_cuda ;;
 rocm)
   grep --recursive --quiet --include rocm_configure.bzl TF_ROCM_CLANG third_party ||
     fail "this tree's ROCm rules take only gcc for the host's code. Use a branch that has TF_ROCM_CLANG."
-  offer_rocm
+  # Our flags for hipcc take the place of the tree's. Older releases of ROCm lack this one.
+  offer_rocm "$(grep --only-matching --max-count 1 -e --offload-compress .bazelrc || true)"
   bazel_env TF_ROCM_CLANG=1
   ;;
 esac
 tolerate_old_code
 bazel_flags --repo_env=WHEEL_NAME=tensorflow
+bazel_flags --experimental_downloader_config="${RECIPE_DIR}/from_source/downloads.cfg"
 
 step "running configure"
 ./configure </dev/null

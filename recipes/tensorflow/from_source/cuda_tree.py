@@ -44,7 +44,7 @@ def add(paths: Iterable[Path], folder: Path) -> None:
                 shutil.copy(path, target)
 
 
-def make_tree(root: Path, build_prefix: Path, host_prefix: Path) -> None:
+def make_tree(root: Path, build_prefix: Path, host_prefix: Path, with_nvml_stub: bool) -> None:
     shutil.rmtree(root, ignore_errors=True)
     add((build_prefix / "bin" / name for name in TOOLS), root / "bin")
     (root / "bin/nvcc.profile").write_text(NVCC_PROFILE)
@@ -55,13 +55,14 @@ def make_tree(root: Path, build_prefix: Path, host_prefix: Path) -> None:
         add(host_prefix.glob(f"include/{pattern}"), root / "include")
     for pattern in ("libcudnn*.so*", "libnccl.so*", "libnvinfer*.so*"):
         add(host_prefix.glob(f"lib/{pattern}"), root / "lib")
+    # CUDA 13 has CUB and Thrust a folder down. The rules look in both places.
+    add(sorted(root.glob("include/cccl/*")), root / "include")
     headers = sorted((root / "include").iterdir())
     for alias, pattern in ALIASES.items():
         add((path for path in headers if path.match(pattern)), root / "include" / alias)
-    # The rules leave NVML out, in silence, unless they find this name and this folder.
-    for stub in root.glob("lib/stubs/libnvidia-ml.so"):
-        shutil.copy(stub, root / "lib/libnvidia-ml.so.1")
-    (root / "nvml").mkdir()
+    if with_nvml_stub:
+        shutil.copy(root / "lib/stubs/libnvidia-ml.so", root / "lib/libnvidia-ml.so.1")
+    (root / "nvml").mkdir()  # the rules ask for the folder
     (root / "lib64").symlink_to("lib")
 
 
@@ -69,6 +70,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     for name in ("root", "build_prefix", "host_prefix"):
         parser.add_argument(name, type=Path)
+    parser.add_argument("--with-nvml-stub", action="store_true", help="as lib/libnvidia-ml.so.1")
     make_tree(**vars(parser.parse_args()))
 
 

@@ -15,3 +15,18 @@ wheel:
     - keep-symbols-private.patch
   2.22.0:
     - apply-environment-settings.patch
+source:
+  2.16.2:
+    - {patch: quantize-with-avx2-in-tsl.patch, flavors: [avx512]}
+    - {patch: read-the-lane-with-nvcc.patch, flavors: [cuda, cuda-trt]}
+    - {patch: align-shared-memory-once.patch, flavors: [cuda, cuda-trt]}
+  2.20.0:
+    - {patch: quantize-with-avx2.patch, flavors: [avx512]}
+    - {patch: align-shared-memory-once.patch, flavors: [cuda]}
+  2.21.0:
+    - {patch: quantize-with-avx2.patch, flavors: [avx512]}
+    - {patch: align-shared-memory-once.patch, flavors: [cuda, cuda13]}
+    - {patch: take-cub-3.patch, flavors: [cuda13]}
+    - {patch: select-without-raft.patch, flavors: [cuda13]}
+  2.22.0:
+    - {patch: quantize-with-avx2.patch, flavors: [avx512]}

@@ -122,7 +122,7 @@ def check_card(card: Card, targets: Sequence[str]) -> Check:
     if any(built[0] == card.capability[0] and built <= card.capability for built in code):
         return Check("gpu-target", "ok", f"this build has code for {card.name} ({own})")
     detail = f"this build has code for {', '.join(targets)}, and none for {card.name} ({own})"
-    options = ("--flavor", "cuda", "--origin", "source", "--gpu-archs", own)
+    options = ("--flavor", "cuda", "--origin", "source", "--gpu-arch", own)
     remedy = command("tensorsmith", "build", "tensorflow", *options)
     if any(built <= card.capability for built in ptx):
         detail += ". The driver compiles its PTX instead, which can take many minutes"

@@ -78,5 +78,5 @@ def _targets(patient: Patient) -> set[str]:
 def _remedy(card: str, targets: set[str]) -> str:
     if card[:-1] in FAMILIES and f"{card[:-1]}0" in targets:
         return export(OVERRIDE, FAMILIES[card[:-1]])
-    options = ("--flavor", "rocm", "--origin", "source", "--gpu-archs", card)
+    options = ("--flavor", "rocm", "--origin", "source", "--gpu-arch", card)
     return command("tensorsmith", "build", "tensorflow", *options)

@@ -11,10 +11,11 @@ from pathlib import Path
 from tensorsmith.atomic import write_whole
 from tensorsmith.errors import Refused
 from tensorsmith.inputs.files import existing_file, real_path, tree_checksum
+from tensorsmith.inputs.gpus import archs_for, check_gpus
 from tensorsmith.inputs.tensorrt import TensorRT
 from tensorsmith.inputs.tool import tool_variant
 from tensorsmith.inputs.wheel import OwnWheel
-from tensorsmith.matrix.forms import GPU, GPU_TARGETS
+from tensorsmith.matrix.forms import GPU
 from tensorsmith.matrix.model import AXIS_NOUNS, TENSORFLOW, TENSORRT, TOOL, Axis, Build, Matrix
 from tensorsmith.matrix.selection import ALL, Request, words_in
 from tensorsmith.project import cache_dir
@@ -58,13 +59,7 @@ class Options:
             )
         if self.source and len({r.version for r in map(matrix.release, builds) if r}) > 1:
             raise Refused("one --source tree cannot be several releases", "Choose one with --tf.")
-        devices = {matrix.device(build) for build in builds} - {"cpu"}
-        for arch in self.gpu_archs:
-            if not any(re.fullmatch(GPU_TARGETS[device], arch) for device in devices):
-                raise Refused(
-                    f"no selected build compiles for {arch}",
-                    "Use --flavor cuda for sm_ and compute_ targets, and --flavor rocm for gfx.",
-                )
+        check_gpus(matrix, builds, self.gpu_archs, is_fork=bool(self.source or self.patches))
 
     def check_outside_the_tree(self, channel: Path) -> None:
         for folder, setting in (
@@ -102,8 +97,7 @@ class Options:
             keys["patch_files"] = ":".join(map(str, self._clean_patches))
             texts = b"\0".join(path.read_bytes() for path in self._clean_patches)
             keys["patch_checksum"] = hashlib.sha256(texts).hexdigest()
-        pattern = GPU_TARGETS.get(matrix.device(build), "")
-        if archs := [arch for arch in self.gpu_archs if re.fullmatch(pattern, arch)]:
+        if archs := archs_for(matrix, build, self.gpu_archs):
             keys["gpu_archs"] = ",".join(archs)
         return keys
 
@@ -224,6 +218,7 @@ def _flavors_of(wheel: OwnWheel, matrix: Matrix) -> list[str]:
         name
         for name, flavor in matrix.flavors.items()
         if flavor.device == wheel.device
+        and flavor.cuda == USUAL_CUDA  # a release's `cuda` list is for that one
         and (wheel.has_tensorrt or TENSORRT not in flavor.needs)
         and not (is_upstreams and flavor.device == "cpu" and "-v" in flavor.march)
     ]

@@ -19,6 +19,7 @@ REQUIREMENT = (
     "a conda requirement with one space after the name, such as 'numpy >=1.26,<3'",
 )
 SHA512 = r"[0-9a-f]{128}", "a SHA-512 checksum: 128 hexadecimal digits"
+COMMIT = r"[0-9a-f]{40}", "a git commit: 40 hexadecimal digits"
 COMPILER = r"(clang|gcc)\d{1,2}", "a compiler and its major version, such as gcc9"
 HOURS = r"\d{1,3}", "a whole number of hours"
 URL = r"(https?|file)://[\w./:+%~@-]+", "the URL of a .tar.gz or .zip file, with no query"

@@ -10,6 +10,7 @@ from packaging.version import Version
 from tensorsmith import cpus
 from tensorsmith.matrix.document import Node, read_document
 from tensorsmith.matrix.forms import (
+    COMMIT,
     COMPILER,
     CPU,
     FILE,
@@ -34,6 +35,7 @@ from tensorsmith.matrix.model import (
     DEVICES,
     ORIGINS,
     PLATFORMS,
+    USUAL_CUDA,
     Archive,
     Axis,
     Flavor,
@@ -52,6 +54,7 @@ FORMATS = ("1", "2")
 RELEASES = "releases.yaml"
 RECIPE_KEYS = ("axes", "origins", "releases")
 OPTIONAL_RECIPE_KEYS = ("needs", "default", "defaults", "packages", "libraries", "install")
+UPSTREAM = {"bazel": VERSION, "llvm": COMMIT}
 
 CPU_LEVEL_RECIPE = Recipe(
     axes=("origin",),
@@ -137,13 +140,14 @@ def _value(node: Node, axis: Axis, values: Values) -> str:
 
 
 def _flavor(node: Node, recipes: Collection[str]) -> Flavor:
-    fields = node.fields("device", "rank", "march", optional=["gpu_archs", "needs"])
+    fields = node.fields("device", "rank", "march", optional=["gpu_archs", "needs", "cuda"])
     return Flavor(
         device=fields["device"].choice("device", DEVICES),
         rank=int(fields["rank"].matching(*NUMBER)),
         march=fields["march"].matching(*MARCH),
         gpu_archs=tuple(item.matching(*GPU) for item in _items(fields, "gpu_archs")),
         needs=tuple(item.choice("recipe", recipes) for item in _items(fields, "needs")),
+        cuda=int(fields["cuda"].matching(*NUMBER)) if "cuda" in fields else USUAL_CUDA,
     )
 
 
@@ -239,8 +243,10 @@ def _release(node: Node, line: str, values: Values) -> Release:
             "host",
             "wheels",
             "sources",
+            "upstream",
         ],
     )
+    upstream = fields["upstream"].fields(optional=UPSTREAM) if "upstream" in fields else {}
     version = fields["version"].matching(*VERSION) if "version" in fields else line
     return Release(
         version=version,
@@ -255,6 +261,7 @@ def _release(node: Node, line: str, values: Values) -> Release:
             _value(python, "python", values): tuple(i.matching(*REQUIREMENT) for i in specs.items())
             for python, specs in (fields["on_python"].pairs() if "on_python" in fields else ())
         },
+        upstream={key: value.matching(*UPSTREAM[key]) for key, value in upstream.items()},
     )
 
 
@@ -265,7 +272,10 @@ def _requirements(fields: Mapping[str, Node], key: str) -> tuple[str, ...]:
 def _source(node: Node, values: Values) -> Source:
     fields = node.fields(
         *("archives", "bazel", "targets", "core_hours"),
-        optional=["flavors", "flags", "build", "host", "glibc", "gpu_archs", "rocm"],
+        optional=[
+            *("flavors", "flags", "build", "host", "glibc"),
+            *("gpu_archs", "known_gpus", "cuda", "rocm"),
+        ],
     )
     return Source(
         flavors=tuple(_value(item, "flavor", values) for item in _items(fields, "flavors")),
@@ -279,6 +289,8 @@ def _source(node: Node, values: Values) -> Source:
         gpu_archs=tuple(item.matching(*GPU) for item in _items(fields, "gpu_archs")),
         rocm=fields["rocm"].matching(*VERSION) if "rocm" in fields else None,
         core_hours=int(fields["core_hours"].matching(*HOURS)),
+        known_gpus=tuple(item.matching(*GPU) for item in _items(fields, "known_gpus")),
+        cuda=_requirements(fields, "cuda"),
     )
 
 

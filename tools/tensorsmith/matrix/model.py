@@ -21,6 +21,8 @@ AXIS_NOUNS: Mapping[Axis, str] = {
 ORIGINS = ("wheel", "source")
 DEVICES = ("cuda", "cpu", "rocm")
 PLATFORMS = ("linux-64",)
+# That of upstream's wheels.
+USUAL_CUDA = 12
 # The recipe that turns `cpu_levels` into packages. matrix.yaml does not list it.
 CPU_LEVEL = "cpu-level"
 # The one recipe that can package a wheel that the user brings.
@@ -65,6 +67,7 @@ class Flavor:
     march: str
     gpu_archs: tuple[str, ...]
     needs: tuple[str, ...] = ()  # recipes
+    cuda: int = USUAL_CUDA  # the major version that it asks of NVIDIA's driver
 
 
 @dataclass(frozen=True)
@@ -110,6 +113,8 @@ class Source:
     gpu_archs: tuple[str, ...]  # in place of the flavor's
     rocm: str | None  # the ROCm that it is written for
     core_hours: int
+    known_gpus: tuple[str, ...] = ()  # all that the release and its compiler can take, if known
+    cuda: tuple[str, ...] = ()  # in place of the release's
 
 
 @dataclass(frozen=True)
@@ -125,6 +130,7 @@ class Release:
     sources: tuple[Source, ...] = ()
     pythons: tuple[str, ...] = ()  # where no line gives them
     on_python: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # see requires_on
+    upstream: Mapping[str, str] = field(default_factory=dict)  # its tree's Bazel and LLVM
 
     def requires_on(self, python: str | None) -> tuple[str, ...]:
         """`requires`, with a Python's own in place of those of the same name."""
@@ -226,6 +232,24 @@ class Matrix:
 
     def device(self, build: Build) -> str:
         return self.flavors[build.flavor].device if build.flavor else "cpu"
+
+    def driver(self, build: Build) -> int | None:
+        """The major version of CUDA that a build asks of NVIDIA's driver."""
+        flavor = self.flavors[build.flavor] if build.flavor else None
+        return flavor.cuda if flavor and flavor.device == "cuda" else None
+
+    def cuda_libraries(self, build: Build) -> tuple[str, ...]:
+        """What a CUDA build also needs to run."""
+        release, source = self.release(build), self.source(build)
+        if not (release and self.driver(build)):
+            return ()
+        return (source and source.cuda) or release.cuda
+
+    def gpu_archs(self, build: Build) -> tuple[str, ...]:
+        """What a source build is compiled for, unless the user says otherwise."""
+        source = self.source(build)
+        usual = self.flavors[build.flavor].gpu_archs if build.flavor else ()
+        return (source and source.gpu_archs) or usual
 
     def cpu_level(self, build: Build) -> int | None:
         """The x86-64 level that a build asks of the machine, if it is above the baseline."""

@@ -231,6 +231,7 @@ def _refusal(matrix: Matrix, recipe: str, request: Request) -> Refused:
         matrix.builds[recipe],
         key=lambda build: (
             sum(build[axis] != point[axis] for axis in point),
+            matrix.device(build) != matrix.device(wanted),
             _distance(matrix, build, {**target, **matrix.recipes[recipe].defaults}),
         ),
     )

@@ -14,7 +14,7 @@ from tensorsmith.channel.package_file import record_of
 from tensorsmith.channel.records import Record, name_in
 from tensorsmith.errors import Failed
 from tensorsmith.pack.source import Source, download
-from tensorsmith.sharing.environment import DRIVER, Environment
+from tensorsmith.sharing.environment import Environment
 from tensorsmith.toolchain import conda_forge
 
 DOWNLOADS_AT_ONCE = 4
@@ -112,7 +112,7 @@ def _for_no_driver(environment: Environment, source: Source) -> list[RepoDataRec
     except conda_forge.Unsolvable:
         console.note(
             "Some of these packages ask for NVIDIA's driver. To install them where there is none, "
-            f"set CONDA_OVERRIDE_CUDA={DRIVER}."
+            f"set CONDA_OVERRIDE_CUDA={environment.machine.driver}."
         )
         return []
 

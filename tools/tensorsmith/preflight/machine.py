@@ -8,6 +8,7 @@ from pathlib import Path
 
 from tensorsmith.checks import Check
 from tensorsmith.inputs.files import GIB
+from tensorsmith.matrix.model import TENSORFLOW
 from tensorsmith.preflight.subject import Subject
 from tensorsmith.project import cache_dir
 from tensorsmith.provenance.untested import lacking_flags
@@ -24,6 +25,9 @@ def check_machine(subject: Subject) -> Iterator[Check]:
     yield check_disk(shutil.disk_usage(cache_dir()).free, core_hours)
     yield check_execution(Path(tempfile.gettempdir()), "TMPDIR")
     yield check_execution(cache_dir(), "TENSORSMITH_CACHE")
+    # The lines that make their wheel with a script, and not with the rule `wheel`.
+    if subject.build.recipe == TENSORFLOW and not subject.source.targets[0].endswith(":wheel"):
+        yield check_system_python(os.defpath)
     if lacking := lacking_flags(subject.matrix, subject.build):
         yield Check(
             "cpu",
@@ -50,9 +54,13 @@ def check_memory(have: int, core_hours: int) -> Check:
     return Check("memory", "error", detail, "Give the container or the job more memory.")
 
 
+def disk_needed(core_hours: int) -> int:
+    """In GiB. Packagers report about 20 for a CPU build of TensorFlow, and 50 to 100 with CUDA."""
+    return max(5, core_hours)
+
+
 def check_disk(free: int, core_hours: int) -> Check:
-    # Packagers report about 20 GB for a CPU build of TensorFlow, and 50 to 100 with CUDA.
-    need = max(5, core_hours)
+    need = disk_needed(core_hours)
     detail = f"{free / GIB:.0f} GiB is free in {cache_dir()}, and the build may need {need}"
     if free >= need * GIB:
         return Check("disk", "ok", detail)
@@ -61,6 +69,17 @@ def check_disk(free: int, core_hours: int) -> Check:
         "warning" if free >= need * GIB / 2 else "error",
         detail,
         "Free some space, or set TENSORSMITH_CACHE to a folder on a larger local disk.",
+    )
+
+
+def check_system_python(path: str) -> Check:
+    if found := shutil.which("python3", path=path):
+        return Check("python3", "ok", f"actions that have no PATH will find {found}")
+    return Check(
+        "python3",
+        "error",
+        f"this line runs Python in actions that have no PATH, and there is no python3 in {path}",
+        "Install the system's python3.",
     )
 
 

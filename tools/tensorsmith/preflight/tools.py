@@ -65,11 +65,10 @@ def check_requirements(subject: Subject) -> Iterator[Check]:
     """conda-build would find a run requirement that cannot be met only after compiling."""
     release = subject.matrix.release(subject.build)
     assert release
-    is_cuda = subject.matrix.device(subject.build) == "cuda"
     to_run = [
         f"python {subject.build.python}.*",
         *release.requires_on(subject.build.python),
-        *(release.cuda if is_cuda else ()),
+        *subject.matrix.cuda_libraries(subject.build),
     ]
     host = [
         f"python {subject.build.python}.*" if spec == "python" else spec

@@ -117,6 +117,13 @@ def _check_patches(subject: Subject, folder: Path, tools: Tools) -> Iterator[Che
             if patch.name in subject.variable("PATCHES").split() and name in _files_in(patch):
                 _write(folder / name, text_of(folder, template).encode())
         options = ["--batch", "--forward", "--fuzz=0", "--strip=1", f"--directory={folder}"]
+        undo = ["--force", "--reverse", "--dry-run", *options[2:], f"--input={patch}"]
+        if (
+            patch.name in subject.variable("SOURCE_PATCHES").split()
+            and tools.run("patch", *undo).succeeded
+        ):
+            yield Check("patches", "ok", f"the tree has {patch.name} already")
+            continue
         outcome = tools.run("patch", *options, f"--input={patch}")
         if outcome.succeeded:
             yield Check("patches", "ok", f"{patch.name} applies")

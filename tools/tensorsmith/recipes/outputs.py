@@ -45,6 +45,11 @@ def python_part(build: Build, row: Row, keys: Mapping[str, str], revision: int) 
         return [
             *_tensorflow(row, ["tensorflow-base"], ["tensorflow"], label, f"h{digest}_{number}"),
             *(Package(name, version, string) for name in choosers),
+            *(
+                Package(name, version, f"{label}_nodriver_h{digest}_{number}")
+                for name in choosers
+                if row.get("is_later_cuda")
+            ),
         ]
     if build.recipe == CPU_LEVEL:
         return [

@@ -1,6 +1,6 @@
 """The values that a recipe is given for one build. recipes/tensorflow/README.md describes them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -13,10 +13,12 @@ from tensorsmith.matrix.model import (
     ORIGINS,
     TENSORFLOW,
     TENSORRT,
+    USUAL_CUDA,
     Build,
     Matrix,
     Source,
 )
+from tensorsmith.recipes.series import Patches, patches_of
 
 # A build number is rank * RANK + revision, so that no revision outranks a faster flavor.
 RANK = 1000
@@ -30,7 +32,6 @@ PASSED_ON = (
 )
 
 Row = dict[str, Any]
-Patches = Mapping[tuple[str, str], list[str]]  # by origin and by the release's key
 
 
 def pins_of(matrix: Matrix, build: Build, patches: Patches) -> Row:
@@ -60,7 +61,9 @@ def pins_of(matrix: Matrix, build: Build, patches: Patches) -> Row:
         # A source build needs at least the releases that it was compiled against.
         compiled_against = (spec.split() for spec in (source.host if source else ()))
         floors = [f"{w[0]} >={w[1].removesuffix('.*')}" for w in compiled_against if w[1:]]
-        pins["cuda"] = [*release.cuda, *floors] if device == "cuda" else []
+        pins["cuda"] = [*matrix.cuda_libraries(build), *floors] if device == "cuda" else []
+        if driver := matrix.driver(build):
+            pins |= {"driver": driver, "is_later_cuda": driver > USUAL_CUDA}
         needs_it = TENSORRT in matrix.needs(build)
         pins["tensorrt"] = list(matrix.recipes[TENSORRT].releases)[-1] if needs_it else ""
     if build.recipe == CPU_LEVEL:
@@ -147,15 +150,15 @@ def _variables(matrix: Matrix, build: Build, patches: Patches) -> list[tuple[str
         "LIBRARIES": [w.libraries for w in release.wheels_for(build.flavor) if w.libraries]
         if is_shared
         else [],
-        "PATCHES": patches.get(("wheel", key), []),
+        "PATCHES": patches_of(patches, "wheel", key, build.flavor),
     }
     if flavor and build.origin == "source":
-        words["GPU_ARCHS"] = [",".join((source and source.gpu_archs) or flavor.gpu_archs)]
+        words["GPU_ARCHS"] = [",".join(matrix.gpu_archs(build))]
     if source:
         words |= {
             "BUILD_NAME": [str(build)],
             "ARCHIVE_PINS": archive_pins(source),
-            "SOURCE_PATCHES": patches.get(("source", key), []),
+            "SOURCE_PATCHES": patches_of(patches, "source", key, build.flavor),
             "BAZEL_TARGETS": source.targets,
             "BAZEL_FLAGS": source.flags,
         }

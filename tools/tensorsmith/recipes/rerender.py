@@ -9,13 +9,12 @@ from ruamel.yaml import YAML
 
 from tensorsmith.atomic import write_whole
 from tensorsmith.errors import Refused
-from tensorsmith.matrix.document import Node, read_document
-from tensorsmith.matrix.forms import NAME
-from tensorsmith.matrix.model import CPU_LEVEL, ORIGINS, TENSORFLOW, Build, Matrix
+from tensorsmith.matrix.model import CPU_LEVEL, TENSORFLOW, Build, Matrix
 from tensorsmith.matrix.selection import default_build
 from tensorsmith.project import Project
-from tensorsmith.recipes.pins import Patches, cpu_names, global_pins
+from tensorsmith.recipes.pins import cpu_names, global_pins
 from tensorsmith.recipes.rows import FILE, Writer, builds_json, recipe_digest
+from tensorsmith.recipes.series import Patches, read_series
 
 HEADER = "# Written by `tensorsmith rerender`. Do not edit.\n"
 # The variant keys that a meta.yaml may read, and that are empty unless someone gives them.
@@ -116,28 +115,9 @@ def _template(folder: Path) -> str:
 
 
 def _patches(project: Project, name: str) -> Patches:
-    """A recipe's patch list: patches/series.yaml, by origin and then by line."""
-    folder = project.recipe_dir(name) / "patches"
-    series = folder / "series.yaml"
-    if not series.exists():
-        return {}
-    top = read_document(series, str(series.relative_to(project.root)))
     recipe = project.listed.recipes[name]
     keys = project.listed.lines if "tf" in recipe.axes else recipe.releases
-    return {
-        (origin.choice("origin", ORIGINS), line.choice("line", keys)): [
-            _patch(item, folder) for item in items.items()
-        ]
-        for origin, lines in top.pairs()
-        for line, items in lines.pairs()
-    }
-
-
-def _patch(node: Node, folder: Path) -> str:
-    node.matching(*NAME)
-    if not (folder / node.text()).is_file():
-        raise node.mistake(f"there is no patch {node.text()}", f"Put it in {folder}.")
-    return node.text()
+    return read_series(project.recipe_dir(name), keys)
 
 
 def _yaml(*sections: Section) -> str:

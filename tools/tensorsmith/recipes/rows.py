@@ -15,7 +15,8 @@ from tensorsmith.matrix.model import AXIS_NOUNS, TENSORFLOW, TENSORRT, TOOL, Bui
 from tensorsmith.matrix.selection import default_build
 from tensorsmith.recipes.constraints import read_constraints
 from tensorsmith.recipes.digest import SHARED, SUMMED_UP, Files, digest_of, files_of, with_shared
-from tensorsmith.recipes.pins import Patches, Row, global_pins, numbers_of, pins_of
+from tensorsmith.recipes.pins import Row, global_pins, numbers_of, pins_of
+from tensorsmith.recipes.series import Patches, patches_of
 
 FILE = "builds.json"
 # The fields of a row, and the scripts' variables, that only the Python part of a build takes.
@@ -160,8 +161,8 @@ class Writer:
     def _own_files(self, build: Build, pins: Row, for_libraries: bool) -> Iterator[str]:
         key = build.tf or pins["version"]
         origins = () if for_libraries else {"wheel", build.origin}
-        applied = {name for origin in origins for name in self.patches.get((origin, key), ())}
-        listed = {name for names in self.patches.values() for name in names}
+        applied = {name for o in origins for name in patches_of(self.patches, o, key, build.flavor)}
+        listed = {patch.name for patches in self.patches.values() for patch in patches}
         left_out = {f"patches/{name}" for name in listed - applied}
         left_out |= set(self.recipe.libraries.without if for_libraries else ())
         other_lines = [f"/lines/{line}/" for line in self.matrix.lines if line != key]

@@ -10,7 +10,7 @@ from rattler.exceptions import InvalidMatchSpecError
 from tensorsmith import console, cpus
 from tensorsmith.errors import Failed, Refused
 from tensorsmith.matrix.document import suggestion
-from tensorsmith.matrix.model import TOOL, Axis, Build, Matrix
+from tensorsmith.matrix.model import TOOL, USUAL_CUDA, Axis, Build, Matrix
 from tensorsmith.project import Project
 from tensorsmith.recipes.outputs import Package, install_name
 from tensorsmith.recipes.view import RecipeView
@@ -19,7 +19,6 @@ from tensorsmith.sharing.choice import Choice
 from tensorsmith.sharing.packages import Ordinary
 from tensorsmith.toolchain import conda_forge
 
-DRIVER = "12"  # the CUDA major that the packages ask of NVIDIA's driver
 ABI = "tensorflow-abi"
 
 
@@ -30,21 +29,23 @@ class Machine:
     glibc: str
     level: int  # of x86-64
     device: str
+    driver: int = USUAL_CUDA  # the CUDA major that the packages ask of NVIDIA's driver
 
     @classmethod
     def running(cls, matrix: Matrix, builds: Collection[Build], glibc: str) -> "Machine":
         level = max(matrix.cpu_level(build) or 1 for build in builds)
         gpus = (device for build in builds if (device := matrix.device(build)) != "cpu")
-        return cls(glibc, level, next(gpus, "cpu"))
+        driver = max(matrix.driver(build) or USUAL_CUDA for build in builds)
+        return cls(glibc, level, next(gpus, "cpu"), driver)
 
     @property
     def virtual_packages(self) -> dict[str, tuple[str, str]]:
         own = {"__glibc": (self.glibc, "0"), "__archspec": ("1", cpus.name_of(self.level))}
-        driver = {"__cuda": (DRIVER, "0")} if self.device == "cuda" else {}
+        driver = {"__cuda": (str(self.driver), "0")} if self.device == "cuda" else {}
         return conda_forge.NO_DRIVER | own | driver
 
     def __str__(self) -> str:
-        gpu = {"cuda": f", and a driver for CUDA {DRIVER}", "rocm": ", and ROCm"}
+        gpu = {"cuda": f", and a driver for CUDA {self.driver}", "rocm": ", and ROCm"}
         cpu = cpus.name_of(self.level).replace("_", "-")
         return f"Linux on {cpu} with glibc {self.glibc} or later{gpu.get(self.device, '')}"
 

@@ -6,7 +6,7 @@ import rattler
 
 from tensorsmith.recipes.pins import PIXI_LINUX
 from tensorsmith.redaction import public
-from tensorsmith.sharing.environment import DRIVER, Environment
+from tensorsmith.sharing.environment import Environment
 from tensorsmith.sharing.packages import Ordinary
 
 
@@ -55,7 +55,7 @@ def pixi(environment: Environment) -> str:
         'platforms = ["linux-64"]',
         "\n[system-requirements]",
         f'libc = "{machine.glibc}"',
-        *([f'cuda = "{DRIVER}"'] if machine.device == "cuda" else []),
+        *([f'cuda = "{machine.driver}"'] if machine.device == "cuda" else []),
         *([f"{kernel}  # states the x86-64 level"] if machine.level > 1 else []),
         "\n[dependencies]",
         *(_pixi_selected(*spec.split("=")) for spec in environment.selected),

@@ -11,7 +11,7 @@ from packaging.utils import canonicalize_name
 from rattler.exceptions import InvalidVersionSpecError
 
 from tensorsmith.errors import Failed
-from tensorsmith.matrix.model import Build, Matrix, Wheel
+from tensorsmith.matrix.model import USUAL_CUDA, Build, Matrix, Wheel
 from tensorsmith.project import Project
 from tensorsmith.upkeep import index, requirements
 from tensorsmith.upkeep.finding import Finding, Rule
@@ -46,7 +46,8 @@ def check(project: Project, metas: Mapping[Build, Any]) -> Iterator[Finding]:
         for pin in filter(requires.__contains__, listed):
             python = pin[2]
             wanted = requirements.wanted(requires[pin], [python], skip)
-            if matrix.device(build) == "cuda":
+            # A source build for a later CUDA has other libraries than the wheel.
+            if matrix.driver(build) == USUAL_CUDA:
                 wanted |= requirements.wanted_for_cuda(requires[pin], [python])
             for rule, text in disagreements(ours, wanted):
                 place = f"recipes/{build.recipe}, {build.tf or pin[1]}"

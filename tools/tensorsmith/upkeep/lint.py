@@ -14,6 +14,7 @@ from tensorsmith.matrix.model import TOOL, Build, Matrix
 from tensorsmith.project import Project
 from tensorsmith.recipes.render import attempted
 from tensorsmith.recipes.rerender import stale_files
+from tensorsmith.recipes.series import name_in
 from tensorsmith.recipes.view import OrdinaryView, View, view_of
 from tensorsmith.upkeep import agreement, smithy
 from tensorsmith.upkeep.finding import Finding
@@ -77,7 +78,7 @@ def check_patches(project: Project, name: str) -> Iterator[Finding]:
 
 def _listed_patches(series: Path) -> Iterator[str]:
     for _, lines in read_document(series, series.name).pairs() if series.exists() else ():
-        yield from (item.text() for _, items in lines.pairs() for item in items.items())
+        yield from (name_in(item).text() for _, items in lines.pairs() for item in items.items())
 
 
 @contextmanager

@@ -13,13 +13,12 @@ from tensorsmith.matrix.model import TENSORFLOW, Build, Matrix
 from tensorsmith.matrix.selection import default_build
 from tensorsmith.project import Project
 from tensorsmith.recipes.rerender import stale_files
+from tensorsmith.recipes.series import name_in
 from tensorsmith.toolchain import conda_forge
 from tensorsmith.upkeep import index, patches, releases, requirements
 from tensorsmith.upkeep.editing import Draft, Drafts, children, save
 from tensorsmith.upkeep.releases import NewRelease, Wheels, all_requirements, any_of, nearest
 from tensorsmith.upkeep.requirements import Wanted
-
-CUDA_MAJOR = 12
 
 
 def add_line(project: Project, line: str) -> None:
@@ -137,10 +136,10 @@ class _Bump:
 
     def _mind_the_driver(self, cuda: Wanted) -> None:
         major = requirements.floor(cuda["cuda-version"]).major if "cuda-version" in cuda else None
-        if major != CUDA_MAJOR:
+        if major != (asked := self.matrix.flavors["cuda"].cuda):
             self.left.append(
-                f"{TENSORFLOW}: meta.yaml asks for a driver for CUDA {CUDA_MAJOR}, which this "
-                "line's wheel does not name. Change `__cuda` there."
+                f"{TENSORFLOW}: flavor cuda asks for a driver for CUDA {asked}, which this "
+                "line's wheel does not name. Give the wheel a flavor whose `cuda` fits it."
             )
 
     def _allowed(self, name: str, flavor: str | None, pythons: Sequence[str]) -> list[str]:
@@ -199,7 +198,7 @@ class _Bump:
         series = Draft(folder / "series.yaml")
         origins = children(series.node())
         listed = children(origins["wheel"]).get(model) if "wheel" in origins else None
-        files = [folder / item.text() for item in (listed.items() if listed else ())]
+        files = [folder / name_in(item).text() for item in (listed.items() if listed else ())]
         if not files:
             return
         failures = patches.failures(files, index.fetch(self._sample(release.wheels[0])))

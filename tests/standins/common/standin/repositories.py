@@ -15,11 +15,14 @@ CUDA_FILES = """
     bin/nvcc bin/ptxas bin/nvlink bin/fatbinary bin/bin2c bin/nvprune bin/crt/link.stub
     nvvm/libdevice/libdevice.10.bc include/cuda.h include/cupti.h include/nvml.h include/cublas_v2.h
     include/cusolverDn.h include/cufft.h include/cusparse.h include/curand.h include/cudnn.h
-    include/nccl.h include/cuda_profiler_api.h include/nvtx3 lib/stubs/libcuda.so
-    lib/libcudart_static.a lib/libcudart.so.12 lib/libcublas.so.12 lib/libcupti.so.12
-    lib/libcusolver.so.11 lib/libnccl.so.2
+    include/nccl.h include/cuda_profiler_api.h include/nvtx3 include/cub/cub.cuh
+    lib/stubs/libcuda.so lib/libcudart_static.a lib/libcudart.so.{cuda} lib/libcupti.so.{cuda}
+    lib/libnccl.so.2
 """
-HERMETIC_FILES = "nvml bin/nvdisasm lib/libnvrtc.so.12 lib/libnvJitLink.so.12 lib/libnvidia-ml.so.1"
+# Gigabytes, which the test on real code leaves out.
+LARGE_FILES = "lib/libcublas.so.{cuda} lib/libcusolver.so.{cusolver} lib/libcudnn.so.{cudnn}"
+LARGE_HERMETIC_FILES = "lib/libnvrtc.so.{cuda} lib/libnvJitLink.so.{cuda}"
+NVML = "lib/libnvidia-ml.so.1"
 
 
 def is_on(name):
@@ -42,8 +45,8 @@ def require(root, names):
             sys.exit(f"cannot find {name} under {root}")
 
 
-def crosstool(compiler, language, command, includes):
-    """A toolchain whose driver hands `-x LANGUAGE` to another compiler."""
+def crosstool(compiler, language, command, gpus, includes):
+    """A toolchain whose driver hands `-x LANGUAGE` to another compiler, with each GPU's flags."""
     compiler = str(Path(compiler).resolve(strict=True))
     said = subprocess.run(
         [compiler, "-E", "-v", "-xc++", os.devnull], capture_output=True, text=True, check=True
@@ -52,7 +55,10 @@ def crosstool(compiler, language, command, includes):
         *map(str, includes),
         *map(os.path.realpath, re.findall(r"(?m)^ (/\S+)$", said.stderr)),
     ]
-    settings = json.dumps({"compiler": compiler, "language": language, "command": command})
+    to_host = ["-Xcompiler"] if language == "cuda" else []
+    settings = json.dumps(
+        dict(compiler=compiler, language=language, command=command, gpus=gpus, to_host=to_host)
+    )
     write("crosstool/driver", (HERE / "driver.py").read_text().replace("{}", settings, 1))
     prefix = (
         "/usr/bin"
@@ -87,12 +93,26 @@ def local_config_cuda():
         cudnn = variable("HERMETIC_CUDNN_VERSION")
         if version.count(".") != 2 or cudnn.count(".") != 2:
             sys.exit("versions need three parts")
-        require(root, HERMETIC_FILES)
+        require(root, "nvml bin/nvdisasm")
+        if (root / NVML).exists() and not RELEASE.get("needs_nvml_stub"):
+            sys.exit("No build template found for cuda_nvml version 1")
+        require(root, NVML if RELEASE.get("needs_nvml_stub") else "")
+        if version.startswith("13.") and variable("HERMETIC_NVSHMEM_VERSION").startswith("3.2."):
+            sys.exit("this NVSHMEM has no archive for CUDA 13")
+        large = f"{LARGE_FILES} {LARGE_HERMETIC_FILES}"
     else:
         root = Path(variable("TF_CUDA_PATHS"))
         version, archs = variable("TF_CUDA_VERSION"), variable("TF_CUDA_COMPUTE_CAPABILITIES")
-        cudnn = variable("TF_CUDNN_VERSION")
-    require(root, f"{CUDA_FILES} lib/libcudnn.so.{cudnn.split('.')[0]}")
+        cudnn, large = variable("TF_CUDNN_VERSION"), LARGE_FILES
+    major = int(version.split(".")[0])
+    files = CUDA_FILES if RELEASE.get("real_code") else f"{CUDA_FILES} {large}"
+    require(root, files.format(cuda=major, cusolver=major - 1, cudnn=cudnn.split(".")[0]))
+    # Given a version, 2.16's rule links the library in whatever the other variable says.
+    has_version = RELEASE["cuda"] == "local" and os.environ.get("TF_NCCL_VERSION")
+    if has_version or not is_on("TF_NCCL_USE_STUB"):
+        sys.exit("this would link NCCL in, where upstream's wheels load it through a stub")
+    if not re.fullmatch(r"(\w+_\d+,?)+", archs):
+        sys.exit("gpu_device.cc would not compile, as these are no integers")
     if (root / "bin/nvcc").resolve().parents[1] != (root / "nvvm").resolve().parent:
         sys.exit("Inconsistent CUDA toolkit path")
     release = "release " + ".".join(version.split(".")[:2])
@@ -109,12 +129,17 @@ def local_config_cuda():
         "-x",
         "cu",
         f"--compiler-bindir={Path(compiler).resolve()}",
-        "-Xcompiler=-fPIC",
+        *("-Xcompiler=-fPIC", "-O2", "-D_FORCE_INLINES", "--ftz=true"),
+        *("--expt-extended-lambda", "--expt-relaxed-constexpr"),
     ]
-    for kind, number in (arch.split("_") for arch in archs.split(",")):
-        codes = dict.fromkeys([f"sm_{number}", f"{kind}_{number}"])
-        command += [f"-gencode=arch=compute_{number},code={code}" for code in codes]
-    crosstool(compiler, "cuda", command, [root / "include"])
+    gpus = [
+        [
+            f"-gencode=arch=compute_{number},code={code}"
+            for code in dict.fromkeys([f"sm_{number}", f"{kind}_{number}"])
+        ]
+        for kind, number in (arch.split("_") for arch in archs.split(","))
+    ]
+    crosstool(compiler, "cuda", command, gpus, [root / "include"])
 
 
 def local_config_rocm():
@@ -125,10 +150,8 @@ def local_config_rocm():
         compiler = variable(
             "CLANG_COMPILER_PATH" if is_on("TF_ROCM_CLANG") else "GCC_HOST_COMPILER_PATH"
         )
-        targets = [
-            f"--offload-arch={arch}" for arch in variable("TF_ROCM_AMDGPU_TARGETS").split(",")
-        ]
-        crosstool(compiler, "rocm", [str(root / "bin/hipcc"), *targets], [root / "include"])
+        gpus = [[f"--offload-arch={a}"] for a in variable("TF_ROCM_AMDGPU_TARGETS").split(",")]
+        crosstool(compiler, "rocm", [str(root / "bin/hipcc")], gpus, [root / "include"])
 
 
 def local_config_tf():

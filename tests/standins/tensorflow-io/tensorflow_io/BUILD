@@ -1,3 +1,7 @@
+load(":cgo.bzl", "cgo")
+
+cgo(name = "go_program")
+
 cc_binary(
     name = "python/ops/libtensorflow_io.so",
     srcs = ["//standin:op.cc"],
