@@ -1,4 +1,4 @@
-"""Each TensorFlow source build's real script, toolchain and flags, over the real code in its wheel."""
+"""The script, toolchain and flags of each source build, over the real code in TensorFlow's wheel."""
 
 import re
 import shutil

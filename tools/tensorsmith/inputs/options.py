@@ -16,7 +16,16 @@ from tensorsmith.inputs.tensorrt import TensorRT
 from tensorsmith.inputs.tool import tool_variant
 from tensorsmith.inputs.wheel import OwnWheel
 from tensorsmith.matrix.forms import GPU
-from tensorsmith.matrix.model import AXIS_NOUNS, TENSORFLOW, TENSORRT, TOOL, Axis, Build, Matrix
+from tensorsmith.matrix.model import (
+    AXIS_NOUNS,
+    TENSORFLOW,
+    TENSORRT,
+    TOOL,
+    USUAL_CUDA,
+    Axis,
+    Build,
+    Matrix,
+)
 from tensorsmith.matrix.selection import ALL, Request, words_in
 from tensorsmith.project import cache_dir
 

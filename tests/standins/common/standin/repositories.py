@@ -55,10 +55,8 @@ def crosstool(compiler, language, command, gpus, includes):
         *map(str, includes),
         *map(os.path.realpath, re.findall(r"(?m)^ (/\S+)$", said.stderr)),
     ]
-    to_host = ["-Xcompiler"] if language == "cuda" else []
-    settings = json.dumps(
-        dict(compiler=compiler, language=language, command=command, gpus=gpus, to_host=to_host)
-    )
+    settings = {"compiler": compiler, "language": language, "command": command, "gpus": gpus}
+    settings = json.dumps(settings | {"to_host": ["-Xcompiler"] if language == "cuda" else []})
     write("crosstool/driver", (HERE / "driver.py").read_text().replace("{}", settings, 1))
     prefix = (
         "/usr/bin"
