@@ -6,9 +6,11 @@ import shutil
 import sys
 from pathlib import Path
 
+import fsspec
 import pytest
 from ruamel.yaml import YAML
 
+from s3_support import seaweedfs, use_server
 from sharing_support import built, make_tongs
 from support import ROOT, run, tensorsmith
 from tensorsmith.sharing import workflow
@@ -90,15 +92,43 @@ def test_a_feedstock_builds_with_the_project_gone(tmp_path):
     assert built(tmp_path / "out") == ["libtongs", "tongs"]
 
 
+# The small recipes compile nothing, so this keeps a wheel of `ore` as a source build would.
+KEEP_WHEELS = """
+tensorsmith() {
+  command tensorsmith "$@"
+  [[ $* == "build ingot "*--shard* ]] || return 0
+  for file in channel/*/ore-*.conda; do
+    install -D "${file}" "channel/wheels/$(basename "${file}" .conda)/ore-1-py3-none-any.whl"
+  done
+}
+"""
+
+
+@pytest.fixture(params=["folder", "s3"])
+def destination(request, tmp_path, monkeypatch):
+    if request.param == "folder":
+        yield str(tmp_path / "published")
+        return
+    server = request.getfixturevalue("make_environment")("seaweedfs 4.*")
+    (tmp_path / "server").mkdir()
+    with seaweedfs(server, tmp_path / "server") as port:
+        use_server(monkeypatch, port)
+        yield "s3://team/conda"
+
+
 @slow
-def test_the_workflow_s_scripts_build_and_publish(tmp_path):
+def test_the_workflow_s_scripts_build_and_publish(tmp_path, destination):
     """Each job runs in a folder of its own. Copying stands in for GitHub's own actions."""
     project = shutil.copytree(ROOT / "tests/integration/forge", tmp_path / "project/recipes").parent
     (project / "recipes/matrix.yaml").rename(project / "matrix.yaml")
     tensorsmith("export", "--tf", "all", "--output", tmp_path / "export", cwd=project)
-    artifacts, published = tmp_path / "artifacts", tmp_path / "published"
+    artifacts, published = tmp_path / "artifacts", destination
     artifacts.mkdir()
-    env = {"PATH": f"{ROOT}:{os.environ['PATH']}", "DESTINATION": published}
+    env = {
+        "PATH": f"{ROOT}:{Path(sys.executable).parent}:{os.environ['PATH']}",
+        "DESTINATION": published,
+        "RUNNER_ENVIRONMENT": "self-hosted",
+    }
 
     def run_job(steps, row):
         work = shutil.copytree(project, tmp_path / "work")
@@ -107,20 +137,25 @@ def test_the_workflow_s_scripts_build_and_publish(tmp_path):
                 shutil.copytree(artifacts, work / step["with"]["path"], dirs_exist_ok=True)
             elif "upload-artifact" in step.get("uses", ""):
                 new = work / step["with"]["path"]
-                assert not {p.name for p in new.glob("*/*")} & {
-                    p.name for p in artifacts.glob("*/*")
-                }
+                assert not any((artifacts / p.relative_to(new)).exists() for p in new.glob("*/*"))
                 shutil.copytree(new, artifacts, dirs_exist_ok=True)
             elif "run" in step and "pip install" not in step["run"]:
                 values = {key.upper(): value for key, value in row.items()}
-                run("bash", "-eo", "pipefail", "-c", step["run"], cwd=work, env=env | values)
+                if "${DESTINATION" in step["run"]:
+                    assert {"AWS_ENDPOINT_URL", "AWS_DEFAULT_REGION"} < set(step["env"])
+                script = KEEP_WHEELS + step["run"]
+                run("bash", "-eo", "pipefail", "-c", script, cwd=work, env=env | values)
         shutil.rmtree(work)
 
     jobs = YAML().load(tmp_path / "export" / workflow.FILE)["jobs"]
     for job in jobs.values():
         for row in job["strategy"]["matrix"]["include"] if "strategy" in job else [{}]:
             run_job(job["steps"], row)
-    assert built(published) == sorted(["blade", "ingot", "ore"] * 2)
+    files, root = fsspec.url_to_fs(published, skip_instance_cache=True)
+    files.get(root, str(copy := tmp_path / "copy"), recursive=True)
+    assert built(copy) == sorted(["blade", "ingot", "ore"] * 2)
+    sums = run("sha256sum", "--check", "--strict", "SHA256SUMS", cwd=copy / "wheels").stdout
+    assert sums.count("ore-1-py3-none-any.whl: OK") == 2
 
     shutil.rmtree(artifacts)
     artifacts.mkdir()

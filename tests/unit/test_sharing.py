@@ -116,6 +116,20 @@ def test_the_workflow_makes_each_build_once_and_after_its_needs(matrix, words):
     assert {b for b in chosen if b.recipe != "tensorrt" and b.flavor != "cuda-trt"} <= set(done)
 
 
+@pytest.mark.parametrize(
+    ("words", "runners"),
+    [
+        ("tensorflow --flavor cpu,cuda", {"ubuntu-24.04"}),
+        ("tensorflow --flavor cpu,avx2", {"ubuntu-24.04", "tensorsmith-50gb"}),
+        ("tensorflow --flavor cuda --origin source", {"ubuntu-24.04", "tensorsmith-100gb"}),
+    ],
+)
+def test_only_a_source_build_asks_for_a_larger_runner(matrix, words, runners):
+    recipes, request = parse(matrix, words)
+    stages = workflow.stages(matrix, selection.select(matrix, recipes, request), request, shards=4)
+    assert {job.runner for stage in stages for job in stage} == runners
+
+
 def export(matrix, words, folder, force=False, org=None):
     builds = selection.select(matrix, *parse(matrix, words))
     with staged(folder, force) as stage:

@@ -1,5 +1,6 @@
 """A GitHub Actions workflow that builds a selection on many machines, and publishes it."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,15 +11,19 @@ from tensorsmith import console
 from tensorsmith.errors import Refused
 from tensorsmith.matrix import selection
 from tensorsmith.matrix.model import AXES, TENSORRT, Build, Matrix
+from tensorsmith.preflight.machine import disk_needed
 
 FILE = ".github/workflows/channel.yml"
 MAX_JOBS = 256  # GitHub's limit for one matrix
+HOSTED = "ubuntu-24.04"
+OTHER_GB = 10  # for the toolchain, the environments and the channel
 
 
 @dataclass(frozen=True)
 class Job:
     selection: str  # the arguments of `build`
     shard: str
+    runner: str  # its label
 
 
 def stages(
@@ -43,6 +48,11 @@ def stages(
             found[depth] += _jobs(matrix, [need], AXES, 1)
     if any(len(stage) > MAX_JOBS for stage in found):
         raise Refused(f"a stage would have over {MAX_JOBS} jobs", "Give fewer --shards.")
+    if labels := sorted({job.runner for stage in found for job in stage} - {HOSTED}):
+        console.note(
+            f"The workflow's source builds wait for runners labelled {' or '.join(labels)}, with "
+            "that much disk free. The variable TENSORSMITH_RUNNER names another label."
+        )
     return found
 
 
@@ -57,7 +67,7 @@ def text(found: Sequence[Sequence[Job]]) -> str:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    return str(template.render(stages=found))
+    return str(template.render(stages=found, hosted=HOSTED))
 
 
 def _jobs(
@@ -67,4 +77,12 @@ def _jobs(
     for axis in filter(axes.__contains__, builds[0].variant):
         words += [f"--{axis}", ",".join(dict.fromkeys(build.variant[axis] for build in builds))]
     count = sum(bool(selection.shard(matrix, builds, i + 1, shards)) for i in range(shards))
-    return (Job(" ".join(words), f"{index + 1}/{count}") for index in range(count))
+    for index in range(1, count + 1):
+        runner = _runner(matrix, selection.shard(matrix, builds, index, count))
+        yield Job(" ".join(words), f"{index}/{count}", runner)
+
+
+def _runner(matrix: Matrix, builds: Sequence[Build]) -> str:
+    """A source build needs more disk, memory and time than GitHub's own runners have."""
+    needs = [disk_needed(source.core_hours) for b in builds if (source := matrix.source(b))]
+    return f"tensorsmith-{math.ceil((max(needs) + OTHER_GB) / 50) * 50}gb" if needs else HOSTED
