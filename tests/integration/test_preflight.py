@@ -78,6 +78,7 @@ def test_an_archive_that_is_wrong_or_cannot_be_had(stage, tmp_path):
 @pytest.mark.slow
 def test_cuda_is_tried_with_the_host_compiler_and_the_gpus(stage):
     assert problems(stage, "tensorflow", "--flavor", "cuda", status=0) == {}
+    edit(stage.root / "recipes/tensorflow/releases.yaml", "[sm_50, ", "[sm_35, sm_50, ")
     found = problems(
         stage, "tensorflow", "--flavor", "cuda-trt", "--gpu-arch", "sm_80,sm_35", status=1
     )
@@ -95,6 +96,7 @@ def test_rocm_is_checked_for_its_parts_its_version_and_the_gpus(stage, llvm, tmp
     rocm = stage.env["ROCM_PATH"] = make_rocm(tmp_path / "rocm", llvm, "6.3.0")
     selection = ["tensorflow", "--flavor", "rocm"]
     assert problems(stage, *selection, status=0) == {}
+    edit(stage.root / "recipes/tensorflow/releases.yaml", "gpus: *gfx-2-20", "gpus: [gfx9ff]")
     assert "gfx9ff" in problems(stage, *selection, "--gpu-arch", "gfx9ff", status=1)["rocm"]
     assert "written for ROCm 7" in problems(stage, "jaxlib", status=1)["rocm"]
     (rocm / "lib/librccl.so").unlink()

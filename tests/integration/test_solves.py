@@ -23,7 +23,7 @@ from tensorsmith.recipes.pins import PIXI_LINUX
 
 BUILDS = Project(ROOT).matrix.builds
 SOLVERS = ("conda-strict", "conda-flexible", "micromamba-strict", "micromamba-flexible", "pixi")
-DRIVERS = {"none": "", "old": "11.8", "right": "12.9"}
+DRIVERS = {"none": "", "old": "11.8", "right": "12.9", "new": "13.0"}
 # The best builds for each CPU. CUDA's source build needs AVX2, and its wheel does not.
 CPUS = {
     "ivybridge": ("cpu_source", "cuda_wheel"),
@@ -39,6 +39,9 @@ def table():
         yield "tensorflow", "none", cpu, f"2.21.0 {plain}"
         yield "tensorflow", "old", cpu, f"2.21.0 {plain}"
         yield "tensorflow", "right", cpu, f"2.21.0 {cuda}"
+        later = cuda.replace("cuda_source", "cuda13_source")
+        yield "tensorflow", "new", cpu, f"2.21.0 {later}"
+        yield "tensorflow-gpu", "new", cpu, f"2.21.0 {later}"
         yield "tensorflow-gpu", "none", cpu, f"2.21.0 {cuda}"
         yield "tensorflow-gpu", "right", cpu, f"2.21.0 {cuda}"
         # The form that `env` writes: nothing of ours can keep a bare name from conda-forge's.
@@ -59,6 +62,13 @@ def table():
         ("tensorflow-cpu tensorflow-abi python=3.12", "none", REFUSED),
     ):
         yield request, driver, "ivybridge", expected
+    for request, driver, expected in (
+        ("libtensorflow", "new", "2.21.0 cuda13_source"),
+        ("tensorflow-gpu cuda-version=12", "new", "2.21.0 cuda_source"),
+        ("tensorflow-gpu cuda-version=13", "none", "2.21.0 cuda13_source"),
+        ("tensorflow-gpu tensorflow-abi cuda-version=13", "right", REFUSED),
+    ):
+        yield request, driver, "alderlake", expected
 
 
 IN_CI = {
@@ -67,6 +77,8 @@ IN_CI = {
     ("tensorflow-gpu tensorflow-abi", "old", "ivybridge", "conda-flexible"),
     ("tensorflow", "none", "zen6", "micromamba-flexible"),
     ("tensorflow", "right", "ivybridge", "conda-strict"),
+    ("tensorflow", "new", "alderlake", "micromamba-strict"),
+    ("tensorflow-gpu", "none", "alderlake", "micromamba-flexible"),
     ("tensorflow", "none", "alderlake", "pixi"),
     ("tensorflow=*=*_wheel_*", "none", "ivybridge", "pixi"),
     ("zentf", "none", "ivybridge", "micromamba-flexible"),
@@ -88,7 +100,7 @@ def builds_named(*patterns):
 @pytest.fixture(scope="module")
 def index(tmp_path_factory):
     builds = builds_named(
-        r"tensorflow-2\.2[01]\.0-(cpu|avx2|avx512|cuda)-py311-\w+",
+        r"tensorflow-2\.2[01]\.0-(cpu|avx2|avx512|cuda|cuda13)-py311-\w+",
         r"(zentf|tensorflow-text)-2\.2[01]\.0-py311-wheel",
         r"tensorflow-(2\.16\.2-cuda-trt|2\.14\.0-rocm)-py311-wheel",
         r"(cpu-level|tensorrt)-wheel",
