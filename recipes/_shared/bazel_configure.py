@@ -153,7 +153,7 @@ def parse_options() -> argparse.Namespace:
         "--offline", action="store_true", help="for a workspace that fetches nothing"
     )
     recipe.add_argument(
-        "--upstream", action="store_true", help="for a project that source.sh builds"
+        "--upstream", action="store_true", help="for upstream's own workspace"
     )
     recipe.add_argument(
         "--own-toolchain", action="store_true", help="for a workspace that must use its own"

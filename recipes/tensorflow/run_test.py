@@ -27,14 +27,24 @@ def test_device_support_matches_the_flavor():
     assert tf.sysconfig.get_build_info()["is_tensorrt_build"] or FLAVOR != "cuda_trt"
 
 
+def unused_instructions():
+    """Those that the CPU has and that TensorFlow says it was not compiled for."""
+    message = "To enable the following instructions:"
+    # If it had other words for that, its silence would pass for a build that uses them all.
+    assert holds(PACKAGE / "libtensorflow_framework.so.2", message), "update this test's message"
+    command = [sys.executable, "-c", "import tensorflow as tf; tf.add(1, 1)"]
+    loud = {**os.environ, "TF_CPP_MIN_LOG_LEVEL": "0"}
+    said = subprocess.check_output(command, env=loud, stderr=subprocess.STDOUT, text=True)
+    return " ".join(re.findall(f"{message}(.*?),", said)).split()
+
+
 def test_it_was_compiled_for_the_flavors_instructions():
-    # TensorFlow lists those that the CPU has and that it was not compiled for.
+    have = Path("/proc/cpuinfo").read_text().upper().split()
     if wanted := {"avx2": "AVX2", "avx512": "AVX512F"}.get(FLAVOR):
-        command = [sys.executable, "-c", "import tensorflow as tf; tf.add(1, 1)"]
-        loud = {**os.environ, "TF_CPP_MIN_LOG_LEVEL": "0"}
-        said = subprocess.check_output(command, env=loud, stderr=subprocess.STDOUT, text=True)
-        unused = re.findall(r"To enable the following instructions:(.*?),", said)
-        assert wanted not in " ".join(unused).split(), f"this wheel is not compiled for {wanted}"
+        assert wanted in have, f"this CPU lacks {wanted}, so TensorFlow says nothing of it"
+        assert wanted not in unused_instructions(), f"this wheel is not compiled for {wanted}"
+    elif FLAVOR == "cpu" and "AVX2" in have and "_own_" not in os.environ["PKG_BUILD_STRING"]:
+        assert "AVX2" in unused_instructions(), "this would not run on a CPU without AVX2"
 
 
 def test_cuda_comes_from_the_environment():
@@ -72,15 +82,15 @@ def test_only_the_environments_cxx_runtime_is_loaded():
     assert loaded == {Path(sys.prefix, "lib").resolve()}
 
 
-def is_python_module(library):
+def holds(library, text):
     with library.open("rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as data:
-        return data.find(f"PyInit_{library.stem}\0".encode()) >= 0
+        return data.find(text.encode()) >= 0
 
 
 def test_every_native_module_imports():
     # From 2.20 a few modules lie at two paths, and only the deeper one is in use.
     libraries = sorted(PACKAGE.rglob("*.so"), key=lambda path: len(path.parts))
-    modules = {path.stem: path for path in libraries if is_python_module(path)}
+    modules = {path.stem: path for path in libraries if holds(path, f"PyInit_{path.stem}\0")}
     assert len(modules) > 50
     for path in modules.values():
         importlib.import_module(".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts))

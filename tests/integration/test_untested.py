@@ -48,12 +48,17 @@ def forge(tmp_path, toolchain, monkeypatch):
     edit(matrix, "flavors: {cpu: {device: cpu, rank: 0, march: x86-64}}", FLAVORS)
     flavored = "axes: [tf, flavor, origin]\n    origins: {source: [cpu, avx2, avx512]}"
     edit(matrix, "axes: [tf, origin]\n    origins: [source]", flavored)
-    level = "  cpu-level: {axes: [origin], origins: [source], releases: {1.0: {glibc: 2.17}}}\n"
+    level = "  cpu-level: {axes: [origin], origins: [source], releases: {4.0: {glibc: 2.17}},"
+    level += " packages: [tensorsmith-cpu-level]}\n"
     edit(matrix, "recipes:\n", f"recipes:\n{level}")
     for name in ("ingot", "blade"):
         edit(forge / f"recipes/{name}/meta.yaml", "tf, origin", "tf, flavor, origin")
-    shutil.copytree(ROOT / "recipes/cpu-level", forge / "recipes/cpu-level")
-    shutil.copytree(ROOT / "recipes/_shared", forge / "recipes/_shared")
+    meta = shutil.copytree(forge / "recipes/blade", forge / "recipes/cpu-level") / "meta.yaml"
+    meta.write_text(
+        meta.read_text().partition("package:")[0].replace("tf, flavor, ", "")
+        + "package: {name: tensorsmith-cpu-level, version: '4.0'}\n"
+        "build:\n  number: {{ number }}\n  string: {{ string }}\n"
+    )
     return forge
 
 

@@ -27,18 +27,21 @@ LIB_16, LIB_20, LIB_ZENTF = (f"the libraries of {build}" for build in (TF_16, TF
 TENSORFLOWS = {SOURCE, TF_16, TF_20, TF_312}
 BUILDS = {*TENSORFLOWS, TEXT_16, TEXT_20, ZENTF, AOT_20, AOT_21}
 LIBRARIES = {LIB_16, LIB_20, LIB_ZENTF}
+PROJECT = Project(ROOT)
 RELEASES = "recipes/tensorflow/releases.yaml"
 
 
-def views(root):
-    project = Project(root)
+def views(root, project=None):
+    project = PROJECT if root == ROOT else project or Project(root)
     every = (build for builds in project.matrix.builds.values() for build in builds)
     return {str(b): RecipeView(project.recipe_dir(b.recipe), b, {}) for b in every}
 
 
 def packages(root):
-    rerender(Project(root))
-    found = views(root)
+    project = Project(root)
+    if root != ROOT:
+        rerender(project)
+    found = views(root, project)
     return {name: found[name].packages[0] for name in BUILDS} | {
         name: found[name.split()[-1]].packages[-1] for name in LIBRARIES
     }
@@ -155,7 +158,7 @@ def test_no_two_shards_make_the_same_libraries(matrix):
 def test_a_change_renames_just_what_it_affects_and_raises_its_revision(
     root, file, old, new, rebuilt
 ):
-    before = packages(root)
+    before = packages(ROOT)
     edit(root / file, old, new)
     after = packages(root)
     assert {name for name in before if before[name] != after[name]} == rebuilt
@@ -196,7 +199,7 @@ def test_a_linked_folder_a_hidden_file_in_a_tree_and_a_named_note_count(root):
             r"series.yaml, line 2: there is no patch",
         ),
         ("patches/series.yaml", "wheel:", "wheel: &a {<<: *a}", "into itself"),
-        ("meta.yaml", "package:", '{% import "shared/this.j2" as this %}', "CHANGELOG.md says"),
+        ("meta.yaml", "package:", '{% import "shared/this.j2" as this %}', "no longer has"),
         ("builds.json", "{", "<<<<<<< HEAD\n{", "holds the revisions"),
     ],
 )
@@ -269,7 +272,7 @@ def add(channel, job):
     for package in (package for package in job.packages if package not in job.reused):
         depends = [] if package == library else [library.spec]
         make_package(
-            channel.root, package.name, package.version, package.build_string, depends=depends
+            channel.root, package.name, version=package.version, build=package.build_string, depends=depends
         )
     channel.repair_index()
 
@@ -290,7 +293,7 @@ def test_a_python_is_built_again_once_its_libraries_are_replaced(tmp_path):
     channel, view = Channel(tmp_path), views(ROOT)[ZENTF]
     add(channel, job := Job.of(view, channel))
     (library,) = view.libraries(view.row["lib_revision"] + 1)
-    make_package(tmp_path, library.name, library.version, library.build_string)
+    make_package(tmp_path, library.name, version=library.version, build=library.build_string)
     again = Job.of(view, channel)
     assert again.reused == [library]
     assert not again.is_done

@@ -1,6 +1,7 @@
 """Reads a recipe's constraints.yaml: the packages to keep out, or to bring, on each line."""
 
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 
 from packaging.version import Version
@@ -23,6 +24,7 @@ def read_constraints(recipe_dir: Path) -> Callable[[str | None], dict[str, list[
         return lambda _: {}
     top = read_document(path, f"recipes/{recipe_dir.name}/{path.name}").fields(optional=FIELDS)
 
+    @cache
     def fields(line: str | None) -> dict[str, list[str]]:
         series = ".".join((line or "0").split(".")[:2])
         return {

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from tensorsmith import __version__
-from tensorsmith.matrix.model import CPU_LEVEL, TENSORFLOW, TENSORRT, TOOL, Build, Matrix
+from tensorsmith.matrix.model import TENSORFLOW, TENSORRT, TOOL, Build, Matrix
 from tensorsmith.recipes.pins import Row
 
 # How every build string ends.
@@ -46,7 +46,7 @@ def python_part(build: Build, row: Row, keys: Mapping[str, str], revision: int) 
             *_tensorflow(row, ["tensorflow-base"], ["tensorflow"], label, f"h{digest}_{number}"),
             *(Package(name, version, string) for name in choosers),
         ]
-    if build.recipe == CPU_LEVEL:
+    if row.get("cpu_levels"):
         return [
             Package(row["packages"][0], str(level), f"{cpu}_h{digest}_{number}")
             for cpu, level in row["cpu_levels"].items()

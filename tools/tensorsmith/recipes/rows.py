@@ -59,9 +59,7 @@ def builds_json(matrix: Matrix, recipe_dir: Path, patches: Patches) -> str:
     name, writer = recipe_dir.name, Writer(matrix, recipe_dir, patches)
     choices = (f"{AXIS_NOUNS[a]} {', '.join(matrix.values[a])}" for a in matrix.recipes[name].axes)
     default = default_build(matrix, name)
-    builds = sorted(
-        matrix.combinations(name), key=lambda b: (b != default, bool(matrix.why_not(b)))
-    )
+    builds = dict.fromkeys([default, *matrix.builds[name], *matrix.combinations(name)])
     rows = {
         "comment": "Written by `tensorsmith rerender`. Do not edit.",
         "default": key_of(default),
@@ -97,7 +95,7 @@ class Writer:
     def row(self, build: Build) -> Row:
         reason = self.matrix.why_not(build)
         row: Row = {"refusal": f"{build} cannot be built: {reason}." if reason else ""}
-        if self.wider[build.origin].why_not(build):
+        if reason and self.wider[build.origin].why_not(build):
             return row
         pins = pins_of(self.matrix, build, self.patches) | self.constraints(build.tf)
         files = self._files(build, pins)
