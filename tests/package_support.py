@@ -14,13 +14,13 @@ class Link(str):
     """A symbolic link's target, in place of a file's contents."""
 
 
-def make_package(channel, name, files=None, *, info=None, placeholder=None, **index):
+def make_package(channel, name, files=None, *, info=None, placeholder=None, platform=None, **index):
     """Writes a .conda file in `channel`, lists it in the index, and returns its path.
 
     `files` and `info` map paths to text, bytes, a Path to copy, or a Link. Files that hold
     `placeholder` are marked as conda-build marks them. The rest goes into index.json.
     """
-    subdir = "noarch" if "noarch" in index else "linux-64"
+    subdir = platform or ("noarch" if "noarch" in index else "linux-64")
     defaults = {"version": "1.0", "build": "0", "build_number": 0, "depends": [], "subdir": subdir}
     index = {"name": name, **defaults, **index}
     files = {path: _contents(data) for path, data in (files or {}).items()}
@@ -43,14 +43,14 @@ def make_package(channel, name, files=None, *, info=None, placeholder=None, **in
             archive.writestr(zipfile.ZipInfo(member), data)
     data = file.read_bytes()
     sums = {kind: hashlib.new(kind, data).hexdigest() for kind in ("md5", "sha256")}
-    make_channel(channel)
+    make_channel(channel, subdir)
     edit_index(channel, subdir, {file.name: index | sums | {"size": len(data)}})
     return file
 
 
-def make_channel(channel):
+def make_channel(channel, *more):
     """Gives each subdir an empty index, if it has none."""
-    for subdir in SUBDIRS:
+    for subdir in (*SUBDIRS, *more):
         path = channel / subdir / "repodata.json"
         if not path.exists():
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -99,7 +99,7 @@ def _tar(files):
             member, data = tarfile.TarInfo(path), _contents(data)
             if isinstance(data, Link):
                 member.type, member.linkname, data = tarfile.SYMTYPE, str(data), b""
-            member.size = len(data)
+            member.size, member.mode = len(data), 0o755 if data.startswith(b"#!") else 0o644
             archive.addfile(member, io.BytesIO(data))
     return buffer.getvalue()
 

@@ -106,3 +106,11 @@ def batch_of(channel):
 
 def index_of(channel, subdir="linux-64"):
     return json.loads((channel / subdir / "repodata.json").read_text())
+
+
+def withdraw_by_hand(file):
+    """As tensorsmith 0.1.0's manual says."""
+    path = file.with_name("repodata.json")
+    index = json.loads(path.read_text())
+    del index["packages.conda"][file.name]
+    path.write_text(json.dumps(index | {"removed": [file.name]}))

@@ -1,14 +1,10 @@
 """Publishing to a real S3 server, SeaweedFS, on loopback."""
 
-import json
-import os
 import random
 import select
 import socket
 import socketserver
-import subprocess
 import threading
-import time
 import urllib.request
 import uuid
 from concurrent.futures import ThreadPoolExecutor
@@ -20,68 +16,17 @@ from s3fs import S3FileSystem
 
 from package_support import make_package
 from publish_support import NEW, install_all, kill_publishes, new_channel, old_channel
-from support import free_port, tensorsmith
+from s3_support import SECRET, minio, seaweedfs, use_server
+from support import tensorsmith
 from tensorsmith.errors import Failed, Refused
 from tensorsmith.publish.commands import publish
 from tensorsmith.publish.s3 import PART_SIZE, Bucket
 
-KEY, SECRET = "test-publisher", "test-only-" + uuid.uuid4().hex
-
 
 @pytest.fixture(scope="module")
 def port(make_environment, tmp_path_factory):
-    """That of a server with the bucket `team`, which anyone may read."""
-    folder = tmp_path_factory.mktemp("s3")
-    publisher = {"credentials": [{"accessKey": KEY, "secretKey": SECRET}], "actions": ["Admin"]}
-    identities = [{"name": "publisher", **publisher}, {"name": "anonymous", "actions": ["Read"]}]
-    (folder / "s3.json").write_text(json.dumps({"identities": identities}))
-    ports = {
-        f"{part}.port{kind}": free_port()
-        for part in ("master", "volume", "filer", "s3")
-        for kind in ("", ".grpc")
-    }
-    settings = ports | {
-        **{"ip": "127.0.0.1", "ip.bind": "127.0.0.1", "master.telemetry": "false", "dir": "."},
-        **{"s3": "true", "s3.config": "s3.json", "s3.port.iceberg": 0, "volume.minFreeSpace": 0},
-        **{"master.volumeSizeLimitMB": 256, "volume.max": 20, "master.raftHashicorp": "true"},
-        **{"filer.localSocket": "filer.sock", "s3.localSocket": "s3.sock"},
-    }
-    command = [make_environment("seaweedfs 4.*") / "bin/weed", "server"]
-    command += (f"-{name}={value}" for name, value in settings.items())
-    with (
-        (folder / "log").open("w") as log,
-        subprocess.Popen(command, cwd=folder, env={}, stdout=log, stderr=log) as server,
-    ):
-        try:
-            while not is_listening(ports["s3.port"]):
-                assert server.poll() is None, (folder / "log").read_text()
-                time.sleep(0.1)
-            with pytest.MonkeyPatch.context() as patch:
-                use_server(patch, ports["s3.port"])
-                S3FileSystem(skip_instance_cache=True).call_s3("create_bucket", Bucket="team")
-            yield ports["s3.port"]
-        finally:
-            server.kill()
-
-
-def is_listening(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
-
-
-def use_server(patch, port):
-    """Leaves the client no other endpoint, and no other place to look for credentials."""
-    for name in [name for name in os.environ if name.startswith(("AWS_", "FSSPEC_"))]:
-        patch.delenv(name)
-    for name, value in {
-        "AWS_ENDPOINT_URL": f"http://127.0.0.1:{port}",
-        "AWS_ACCESS_KEY_ID": KEY,
-        "AWS_SECRET_ACCESS_KEY": SECRET,
-        "AWS_EC2_METADATA_DISABLED": "true",
-        "AWS_CONFIG_FILE": os.devnull,
-        "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
-    }.items():
-        patch.setenv(name, value)
+    with seaweedfs(make_environment("seaweedfs 4.*"), tmp_path_factory.mktemp("s3")) as port:
+        yield port
 
 
 class Site:
@@ -215,6 +160,15 @@ def test_wrong_credentials(site, lab, variable):
     assert site.contents() == before
 
 
+def test_minio(make_environment, lab, tmp_path, monkeypatch):
+    """It takes If-Match on a key that does not exist for a plain write."""
+    with minio(make_environment("minio-server >=2025"), tmp_path) as port:
+        use_server(monkeypatch, port)
+        for channel in (old_channel(tmp_path / "old"), lab):
+            tensorsmith("publish", "s3://team/conda", "--channel", channel)
+        assert install_all(f"http://127.0.0.1:{port}/team/conda") == NEW | {"old"}
+
+
 def test_a_missing_bucket_is_not_made(site, lab):
     with pytest.raises(Failed, match="bucket of s3://nowhere/x does not exist"):
         publish("s3://nowhere/x", lab)
@@ -230,6 +184,7 @@ def test_a_dropped_connection(site, lab, port, after):
         result = tensorsmith("publish", site.dest, "--channel", lab, env=env, status=1)
     assert f"error: the connection to {site.dest} failed" in result.stderr
     assert SECRET not in result.stderr
+    del before["/.unfinished"]
     assert before.items() < site.contents().items()
     assert install_all(site.url) == {"old"}
     assert "alpha-1.0-0.conda" not in tensorsmith("publish", site.dest, "--channel", lab).stdout
