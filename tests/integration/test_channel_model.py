@@ -19,6 +19,7 @@ import rattler
 import zstandard
 from s3fs import S3FileSystem
 
+from forge_support import make_forge
 from kill_support import killed
 from package_support import make_package
 from publish_support import index_of, page_rows, revision, solved
@@ -138,7 +139,9 @@ class Lab:
 
     def add(self):
         """A colleague's package, which admits only one build."""
-        if build := self.pick("listed"):
+        build = self.pick("listed")
+        # Each is kept for good, and so is audited at every later step.
+        if build and sum(other.is_needed for other in self.builds) < 3:
             name, needs = f"paper{next(self.serial)}", [f"core ==1.0 {build.string}"]
             file = make_package(
                 self.folder / "made", name, {name: ""}, depends=needs, noarch="generic"
@@ -201,13 +204,19 @@ def installed(site):
     return batch, next(iter(solution["core"].constrains), None)
 
 
+@pytest.fixture(autouse=True)
+def small_project(tmp_path, monkeypatch):
+    """Each publish reads the project's matrix."""
+    monkeypatch.chdir(make_forge(tmp_path / "project"))
+
+
 @pytest.mark.parametrize("steps", [100, pytest.param(500, marks=pytest.mark.slow)])
 def test_a_folder(tmp_path, steps):
     Lab(tmp_path, str(tmp_path / "site"), lambda: tmp_path / "site", seed=steps).run(steps)
 
 
-@pytest.mark.parametrize("steps", [pytest.param(150, marks=pytest.mark.slow)])
-def test_a_bucket(make_environment, tmp_path, monkeypatch, steps):
+@pytest.mark.slow
+def test_a_bucket(make_environment, tmp_path, monkeypatch):
     def read_back():
         shutil.rmtree(tmp_path / "copy", ignore_errors=True)
         S3FileSystem(skip_instance_cache=True).get(
@@ -217,4 +226,4 @@ def test_a_bucket(make_environment, tmp_path, monkeypatch, steps):
 
     with minio(make_environment("minio-server >=2025"), tmp_path) as port:
         use_server(monkeypatch, port)
-        Lab(tmp_path, "s3://team/conda", read_back, seed=steps).run(steps)
+        Lab(tmp_path, "s3://team/conda", read_back, seed=3).run(150)
