@@ -146,9 +146,9 @@ class _Auditor:
             yield from self._named(record, self._not_excused(findings, record, solution))
 
     def _check(self, record: Record, solution: Solution | None, scan: bool) -> Iterator[Finding]:
-        file = self._root / record.path
         try:
-            listing, package = Listing.read(file), self._store.unpack(file)
+            package = self._store.unpack(self._root / record.path)
+            listing = package.listing
         except Damaged as error:
             yield Finding(record.stem, "index", record.path, f"is damaged: {error}")
             return

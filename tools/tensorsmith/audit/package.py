@@ -3,7 +3,7 @@
 import asyncio
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -19,6 +19,8 @@ from tensorsmith.audit.elf import Binary, is_binary
 from tensorsmith.audit.findings import Damaged
 from tensorsmith.inputs.files import MAX_MEMBERS, MAX_UNPACKED
 
+LISTED_IN = ("info/index.json", "info/paths.json", "info/link.json")
+
 
 @dataclass(frozen=True)
 class Listing:
@@ -33,10 +35,17 @@ class Listing:
     def read(cls, file: Path) -> "Listing":
         async def members() -> dict[str, bytes | None]:
             archive = await PackageArchive.from_path(file)
-            return await archive.read_files(f"info/{n}.json" for n in ("index", "paths", "link"))
+            return await archive.read_files(LISTED_IN)
 
         try:
             info = asyncio.run(members())
+        except Exception as error:  # rattler raises no narrower class here
+            raise _unreadable(error) from None
+        return cls.parse(info)
+
+    @classmethod
+    def parse(cls, info: Mapping[str, bytes | None]) -> "Listing":
+        try:
             entries = json.loads(info["info/paths.json"] or "")["paths"]
             listing = cls(
                 dict(json.loads(info["info/index.json"] or "")),
@@ -49,8 +58,8 @@ class Listing:
                 _scripts(info["info/link.json"]),
             )
             size = sum(filter(None, listing.sizes.values()))
-        except Exception as error:  # rattler raises no narrower class here
-            raise Damaged(f"its info cannot be read ({' '.join(str(error).split())})") from None
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+            raise _unreadable(error) from None
         if size > MAX_UNPACKED or len(entries) > MAX_MEMBERS:
             raise Damaged(TOO_LARGE)
         return listing
@@ -86,6 +95,10 @@ class Unpacked:
         return file.read() if file else None
 
     @cached_property
+    def listing(self) -> Listing:
+        return Listing.parse({path: self.info(path.removeprefix("info/")) for path in LISTED_IN})
+
+    @cached_property
     def claims(self) -> set[str]:
         return _claims([*self.files, *self.links, *_scripts(self.info("link.json"))])
 
@@ -116,6 +129,10 @@ class Unpacked:
             return YAML(typ="base").load(text) if text and wanted in text else None
         except YAMLError:
             return None
+
+
+def _unreadable(error: Exception) -> Damaged:
+    return Damaged(f"its info cannot be read ({' '.join(str(error).split())})")
 
 
 def _list_at(document: object, *keys: str) -> list[str]:
