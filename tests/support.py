@@ -15,6 +15,10 @@ needs_mounts = pytest.mark.skipif(
     not shutil.which("unshare") or subprocess.run(["unshare", "-rm", "true"]).returncode != 0,
     reason="this needs a mount namespace of its own",
 )
+needs_no_network = pytest.mark.skipif(
+    not shutil.which("unshare") or subprocess.run(["unshare", "-rn", "true"]).returncode != 0,
+    reason="this needs a network namespace of its own",
+)
 
 
 def run(*command, cwd=ROOT, status=0, env=None):

@@ -165,7 +165,7 @@ def test_no_two_packages_own_one_file(prefix):
 
 def test_a_second_build_has_nothing_to_do(channel):
     lines = tensorsmith("build", "--channel", channel).stdout.splitlines()
-    assert ["up to date" in line for line in lines[1:4]] == [True] * 3
+    assert ["up to date" in line for line in lines[1:5]] == [True] * 4
     assert shlex.split(lines[-1]) == [
         *("conda", "install", "--strict-channel-priority", "--override-channels"),
         *("-c", str(channel), "-c", "conda-forge"),

@@ -66,6 +66,18 @@ def test_a_lock_is_for_the_machine_that_the_flavor_implies(index, words, build):
     assert "/zentf-5.2.0-" in lock
 
 
+@pytest.mark.parametrize("form", ["pack", pytest.param("pack.tar.gz", marks=slow)])
+def test_a_cuda_pack_needs_no_driver_here_nor_on_a_login_node(index, tmp_path, form):
+    with private_server(index.parent) as server:  # from which a dry run fetches no package
+        options = ["--channel", f"http://{server}/t/{TOKEN}/lab", "-o", tmp_path / form]
+        result = tensorsmith("pack", "tensorflow", "--flavor", "cuda", "--dry-run", *options)
+    files = result.stdout.splitlines()
+    choosers = [file for file in files if "/tensorflow-base-2" in file]
+    assert sorted("nodriver" in file for file in choosers) == [False, True][: 1 + (form == "pack")]
+    for name in ("tensorflow-base-cuda-", "cudnn-", "python-3"):
+        assert len([file for file in files if f"/{name}" in file]) == 1
+
+
 @pytest.mark.parametrize(
     "address",
     [f"{USER}:{PASSWORD}@{{}}/lab", pytest.param(f"{{}}/t/{TOKEN}/lab", marks=slow)],

@@ -14,6 +14,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 from s3fs import S3FileSystem
 
+from pack_support import NEW as NEWEST
+from pack_support import OLD, listed, make_world
 from package_support import make_package
 from publish_support import NEW, install_all, kill_publishes, new_channel, old_channel
 from s3_support import SECRET, minio, seaweedfs, use_server
@@ -228,3 +230,14 @@ def test_a_server_that_ignores_conditions_is_refused(lab, monkeypatch):
         with pytest.raises(Refused, match="ignores If-Match"):
             publish("s3://team/conda", lab)
     assert not stored
+
+
+def test_a_pack_is_taken_from_a_bucket_without_what_was_withdrawn(site, tmp_path):
+    world = make_world(tmp_path / "world")
+    world.run("publish", site.dest)
+    tensorsmith("withdraw", f"*{NEWEST}", "--from", site.dest)
+    for name, channel in (("by-s3", site.dest), ("by-http", site.url)):
+        world.run("pack", "tensorflow", "-o", tmp_path / name, channel=channel)
+        assert f"tensorflow-base-2.20.0-{OLD}.conda" in listed(tmp_path / name)
+    assert listed(tmp_path / "by-s3") == listed(tmp_path / "by-http")
+    assert "there is no channel" in world.run("pack", channel=f"{site.dest}/no", status=1).stderr

@@ -18,6 +18,7 @@ from tensorsmith.sharing.address import channel_url
 from tensorsmith.sharing.choice import one_environment
 from tensorsmith.sharing.feedstock import write_feedstocks
 from tensorsmith.sharing.new_project import write_project
+from tensorsmith.sharing.packages import split_names
 from tensorsmith.sharing.writing import staged
 from tensorsmith.toolchain.lock import read_lock
 
@@ -62,6 +63,31 @@ def test_an_environment_has_one_line_and_its_tensorflow(matrix, words, expected)
 def test_what_cannot_share_an_environment_is_refused(matrix, words, reason):
     with pytest.raises(Refused, match=reason):
         one_environment(matrix, *parse(matrix, words))
+
+
+def test_ordinary_packages_are_told_from_recipes(matrix):
+    typed = ["ZenTF, JupyterLab,", "numpy >=1.26, <2", "jupyterlab", "tensorflow"]
+    recipes, packages = split_names(matrix, typed)
+    assert recipes == ["zentf", "tensorflow"]
+    assert [package.spec for package in packages] == ["jupyterlab", "numpy >=1.26, <2"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "reason"),
+    [
+        (["python=3.12"], "--python"),
+        (["tensorflow=2.16"], "tensorflow --tf"),
+        (["numpy<2", "numpy>1"], "named twice"),
+        (["https://me:hunter2@example.org/lab::numpy"], "a URL or a path"),
+        (["numpy: #"], "no recipe and no package"),
+        ([""], "no recipe and no package"),
+    ],
+)
+def test_what_is_no_plain_requirement_is_refused(matrix, typed, reason):
+    with pytest.raises(Refused) as refusal:
+        split_names(matrix, typed)
+    assert reason in (said := refusal.value.cause + refusal.value.remedy)
+    assert "hunter2" not in said
 
 
 @pytest.mark.parametrize(

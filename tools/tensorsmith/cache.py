@@ -15,7 +15,7 @@ from tensorsmith.slots import lock
 # By name, as TENSORSMITH_CACHE may be a folder with other things in it. What stays is small, or is
 # the only copy: logs, the packages that `run` built, and the wheels of a source build that failed.
 DOWNLOADS = ("rattler", "wheels", "sources", "bazel", "bazel-build/work")
-PRIVATE = {"slots": "*/*/", "toolchains": "*/", "preflight": "*/"}
+PRIVATE = {"slots": "*/*/", "toolchains": "*/", "preflight": "*/", "tool": "*/"}
 
 
 def prune_cache(dry_run: bool) -> dict[Path, int]:

@@ -2,10 +2,11 @@
 
 from tensorsmith import bundle
 from tensorsmith.inputs.files import tree_checksum
-from tensorsmith.project import cache_dir, shipped_root
+from tensorsmith.private import private_dir
+from tensorsmith.project import shipped_root
 
 
 def tool_variant() -> dict[str, str]:
     """The variant keys that name a copy of it, which no edit during a build changes."""
-    folder = bundle.tool_source(shipped_root(), cache_dir() / "tool")
+    folder = bundle.tool_source(shipped_root(), private_dir("tool"))
     return {"source_dir": str(folder), "checksum": tree_checksum(folder)}

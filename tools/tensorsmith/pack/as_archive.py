@@ -49,7 +49,9 @@ def write_archive(prefix: Path, file: Path) -> None:
     made = file.with_name("made.tar.gz")
     try:
         with _temporary_files_in(file.parent):
-            conda_pack.pack(prefix=str(prefix), output=str(made), n_threads=resources.detect().cores)
+            conda_pack.pack(
+                prefix=str(prefix), output=str(made), n_threads=resources.detect().cores
+            )
     except conda_pack.CondaPackException as error:
         raise Failed(f"conda-pack failed: {error}", "Pack it as a channel instead.") from None
     file.touch()  # conda-pack's has a temporary file's mode

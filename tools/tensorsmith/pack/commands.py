@@ -61,11 +61,12 @@ def pack(
 
     from tensorsmith.pack.instructions import instructions
     from tensorsmith.pack.packer import Allowed, Packer
-    from tensorsmith.pack.source import opened
+    from tensorsmith.pack.source import source_at
     from tensorsmith.sharing.environment import solve
 
     allowed = Allowed(include_restricted, allow_untested, allow_secrets_in or [])
-    with TemporaryDirectory() as scratch, opened(channel, Path(scratch)) as source:
+    with TemporaryDirectory() as scratch:
+        source = source_at(channel, Path(scratch))
         environment = solve(project, choice, source.snapshot, glibc)
         packer = Packer(environment, source, target)
         (packer.rehearse if dry_run else packer.write)(allowed)

@@ -7,14 +7,14 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from rattler import RepoDataRecord
+from rattler import MatchSpec, RepoDataRecord
 
 from tensorsmith import console
 from tensorsmith.channel.package_file import record_of
 from tensorsmith.channel.records import Record, name_in
 from tensorsmith.errors import Failed
 from tensorsmith.pack.source import Source, download
-from tensorsmith.sharing.environment import DRIVER, Environment
+from tensorsmith.sharing.environment import DRIVER, Environment, Machine
 from tensorsmith.toolchain import conda_forge
 
 DOWNLOADS_AT_ONCE = 4
@@ -72,6 +72,16 @@ def fetch_all(items: Sequence[Item], source: Source, root: Path) -> list[Record]
         pool.shutdown(cancel_futures=True)
 
 
+def with_pip(environment: Environment, source: Source) -> Environment:
+    """conda and mamba add pip to Python unasked, and fail if the channel has none."""
+    names = {record.name.normalized for record in environment.records}
+    if "python" not in names or "pip" in names:
+        return environment
+    specs = [*environment.specs, "pip"]
+    records = _solve(specs, environment.machine, source, pinned=environment.records)
+    return replace(environment, records=records)
+
+
 def for_any_node(environment: Environment, source: Source) -> Iterator[RepoDataRecord]:
     """The solution, and the small packages by which a solver finds it on other machines."""
     yield from environment.records
@@ -102,19 +112,22 @@ def _for_no_driver(environment: Environment, source: Source) -> list[RepoDataRec
     """Clusters install on a login node, which has no GPU."""
     kept = [r for r in environment.records if not (_is_from(source, r) and _needs(r, "__cuda"))]
     try:
-        return conda_forge.solve_from(
-            [source.snapshot, conda_forge.location()],
-            environment.specs,
-            replace(environment.machine, device="cpu").virtual_packages,
-            conda_forge.new_gateway(source.snapshot),
-            pinned=kept,
-        )
+        return _solve(environment.specs, replace(environment.machine, device="cpu"), source, kept)
     except conda_forge.Unsolvable:
         console.note(
             "Some of these packages ask for NVIDIA's driver. To install them where there is none, "
             f"set CONDA_OVERRIDE_CUDA={DRIVER}."
         )
         return []
+
+
+def _solve(
+    specs: Sequence[str], machine: Machine, source: Source, pinned: Sequence[RepoDataRecord]
+) -> list[RepoDataRecord]:
+    channels = [source.snapshot, conda_forge.location()]
+    gateway = conda_forge.new_gateway(source.snapshot)
+    parsed, virtual = list(map(MatchSpec, specs)), machine.virtual_packages
+    return conda_forge.solve_from(channels, parsed, virtual, gateway, pinned=pinned)
 
 
 def _needs(record: RepoDataRecord, name: str) -> bool:

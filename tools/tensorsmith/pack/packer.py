@@ -9,12 +9,11 @@ from tensorsmith.channel.records import SUBDIRS, Record
 from tensorsmith.errors import Refused
 from tensorsmith.pack import as_archive
 from tensorsmith.pack.as_channel import write_channel
-from tensorsmith.pack.contents import Item, fetch_all, for_any_node, items_of
+from tensorsmith.pack.contents import Item, fetch_all, for_any_node, items_of, with_pip
 from tensorsmith.pack.instructions import write_instructions
 from tensorsmith.pack.output import Output
 from tensorsmith.pack.source import Source
-from tensorsmith.provenance.untested import why_untested
-from tensorsmith.publish.screening import check_for_secrets, restricted
+from tensorsmith.publish.screening import check_for_secrets, restricted, untested
 from tensorsmith.sharing.environment import Environment
 
 
@@ -28,10 +27,10 @@ class Allowed:
 
     def check(self, files: Mapping[Record, Path]) -> None:
         """A pack is of no use without any one of its packages, so none is just left out."""
-        held = {} if self.restricted else restricted(files)
-        for record, file in files.items():
-            if not self.untested and (reason := why_untested(file)):
-                held.setdefault(record, f"it is untested, as {reason} (--allow-untested copies it)")
+        held = {
+            record: f"it is untested, as {reason} (--allow-untested copies it)"
+            for record, reason in ({} if self.untested else untested(files)).items()
+        } | ({} if self.restricted else restricted(files))
         if held:
             raise Refused(
                 "nothing was packed, as the selection needs what may not be passed on:"
@@ -43,6 +42,7 @@ class Allowed:
 
 class Packer:
     def __init__(self, environment: Environment, source: Source, output: Output) -> None:
+        environment = with_pip(environment, source)
         self._environment, self._source, self._output = environment, source, output
         # An archive is installed here and now, and a channel by another machine's solver.
         records = environment.records if output.is_archive else for_any_node(environment, source)

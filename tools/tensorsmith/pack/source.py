@@ -3,8 +3,6 @@
 import asyncio
 import shutil
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
@@ -19,8 +17,11 @@ from tensorsmith.channel.patches import Patches
 from tensorsmith.channel.records import SUBDIRS, Record
 from tensorsmith.errors import Failed
 from tensorsmith.publish.address import parse_address
+from tensorsmith.publish.commands import open_destination
 from tensorsmith.redaction import public, redact
 from tensorsmith.sharing.address import channel_url
+
+BYTES_PER_REQUEST = 16 << 20
 
 
 class Source(ABC):
@@ -100,24 +101,19 @@ class Stored(Source):
         self._destination = destination
 
     def copy(self, path: str, target: Path) -> bool:
-        try:
-            with self._destination.open(path) as file, target.open("wb") as copy:
-                shutil.copyfileobj(file, copy, 1 << 20)
-        except FileNotFoundError:
-            return False
+        with self._destination.session():
+            try:
+                with self._destination.open(path) as file, target.open("wb") as copy:
+                    shutil.copyfileobj(file, copy, BYTES_PER_REQUEST)
+            except FileNotFoundError:
+                return False
         return True
 
 
-@contextmanager
-def opened(typed: str, scratch: Path) -> Iterator[Source]:
-    if not typed.strip().lower().startswith("s3:"):
-        yield Served(channel_url(typed), scratch)
-        return
-    from tensorsmith.publish.s3 import Bucket
-
-    bucket = Bucket(str(parse_address(typed)))
-    with bucket.session():
-        yield Stored(bucket, scratch)
+def source_at(typed: str, scratch: Path) -> Source:
+    if typed.strip().lower().startswith("s3:"):
+        return Stored(open_destination(parse_address(typed)), scratch)
+    return Served(channel_url(typed), scratch)
 
 
 def download(url: str, target: Path) -> bool:
