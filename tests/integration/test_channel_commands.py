@@ -20,6 +20,7 @@ from publish_support import (
 )
 from support import copy_project, edit, run, snapshot, tensorsmith
 from tensorsmith.audit.auditor import audit_channel
+from tensorsmith.channel.editor import Editor
 from tensorsmith.channel.folder import Channel
 from tensorsmith.errors import Failed, Refused
 from tensorsmith.publish.commands import add, patch, prune, publish, withdraw
@@ -140,6 +141,22 @@ def test_an_old_recipe_built_again_does_not_replace_the_fix_but_a_revert_does(si
         revision(tmp_path / machine, number, batch=1, timestamp=TIME + 10 + number)
         publish(str(site), tmp_path / machine)
         assert batch_of(site) == expected
+
+
+def test_another_machine_finishes_the_build_that_a_dead_one_began_to_publish(site, tmp_path):
+    def die(*_):
+        raise KeyboardInterrupt
+
+    theirs, _ = revision(tmp_path / "dead", 3, license="theirs")
+    revision(tmp_path / "other", 3)
+    with pytest.MonkeyPatch.context() as cut_short, pytest.raises(KeyboardInterrupt):
+        cut_short.setattr(Editor, "index", die)
+        publish(str(site), tmp_path / "dead")
+    (site / "linux-64" / theirs.name.replace("-lib", "")).unlink()
+    publish(str(site), tmp_path / "other")
+    assert batch_of(site) == 3
+    assert (site / "linux-64" / theirs.name).read_bytes() == theirs.read_bytes()
+    assert (site / ".unfinished").read_text() == ""
 
 
 def test_a_withdrawal_by_hand_is_undone_and_one_by_command_outlasts_the_index(site, lab):

@@ -7,8 +7,10 @@ from functools import cache
 from tensorsmith.channel.checksums import parse_checksums
 from tensorsmith.channel.contents import Contents
 from tensorsmith.channel.destination import Destination
+from tensorsmith.channel.package_file import read_record
 from tensorsmith.channel.records import Record
 from tensorsmith.channel.series import series_of
+from tensorsmith.channel.unfinished import unfinished
 from tensorsmith.console import counted
 from tensorsmith.errors import Refused
 from tensorsmith.publish.screening import check_for_secrets, restricted, stranded, untested
@@ -61,10 +63,14 @@ def make_plan(source: Source, destination: Destination, choices: Choices) -> Pla
     for record, files in sorted(source.packages.items()):
         if record in held:
             continue
-        if clashes := [file.path for file in files if there.differs(file)]:
-            different += clashes
-            if record.path in clashes:  # its bill and wheels would tell of another file
-                continue
+        clashes = [file.path for file in files if there.differs(file)]
+        if record.path in clashes and record not in listed and there.is_left_over(record):
+            plan.new.append(there.record_of(record))
+            plan.left_out[record.path] = "another publish brought that build, which is listed now"
+            continue
+        different += clashes
+        if record.path in clashes:  # its bill and wheels would tell of another file
+            continue
         if record not in listed:
             plan.new.append(record.with_fields({"untested": not_tested.get(record)}))
         plan.files += (file for file in files if file.path not in clashes)
@@ -110,6 +116,14 @@ class _Published:
 
     def size(self, path: str) -> int | None:
         return self._sizes(path.rpartition("/")[0]).get(path)
+
+    def is_left_over(self, record: Record) -> bool:
+        """Whether a run that has not ended, and may never end, brought a file of this build."""
+        return bool(record.digest) and record.path in unfinished(self._destination)
+
+    def record_of(self, record: Record) -> Record:
+        with self._destination.open(record.path) as file:
+            return read_record(file, record.subdir, record.file_name)
 
     def differs(self, file: File) -> bool:
         """Reads the file only if nothing lists it, as after a run that was cut short."""

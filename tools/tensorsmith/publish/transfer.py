@@ -25,7 +25,8 @@ def transfer(
     plan: Plan, destination: Destination, bounds: Bounds | None = None, is_published: bool = True
 ) -> None:
     """Every step can be done again, so a run that has nothing new still ends one cut short."""
-    begun = unfinished(destination).intersection(file.path for file in plan.files)
+    own = [*(file.path for file in plan.files), *(record.bom_path for record in plan.new)]
+    begun = unfinished(destination).intersection(own)
     paths = {*begun, *(file.path for file in plan.uploads), *(r.path for r in plan.new)}
     with editing(destination, paths, is_published) as editor:
         _upload(plan, destination)
