@@ -5,6 +5,7 @@ import graphlib
 import gzip
 import random
 import re
+import sys
 import textwrap
 from io import BytesIO
 
@@ -64,6 +65,14 @@ def test_each_wording_has_an_example_that_passes_the_sieve():
             assert set(filter(telling_phrases, matching)) <= suspects, log
         shown |= matching
     assert [wording.source for wording in WORDINGS if wording not in shown] == []
+
+
+def test_the_sieve_gives_the_same_without_hyperscan(monkeypatch):
+    usual = Sieve(WORDINGS)
+    monkeypatch.setitem(sys.modules, "hyperscan", None)
+    plain = Sieve(WORDINGS)
+    for log in (b"", b"ab", *(log.encode() for log in LOGS.values())):
+        assert plain.suspects(log) == usual.suspects(log), log
 
 
 def test_no_cause_explains_itself():

@@ -15,6 +15,7 @@ DROPPED = bytes(set(range(256)) - set(LETTERS))
 LOWER = bytes(range(256)).lower()
 ALL_BUT_LINE_ENDS = DROPPED.translate(None, b"\r\n")
 LOWER_WITH_NEWLINES = LOWER.replace(b"\r", b"\n")
+CHOICE = r"\(\?:([^()]*)\)"  # one that holds no other
 SAMPLES = 3
 TOO_COMMON = 3  # a phrase that so few letters can match says nothing, and slows the scan
 
@@ -44,8 +45,7 @@ def _scanner(phrases: Sequence[bytes]) -> Callable[[bytes], list[int]]:
     try:
         import hyperscan
     except ModuleNotFoundError:  # the conda package does without it: only a long log is slower
-        patterns = list(map(re.compile, phrases))
-        return lambda text: [at for at, pattern in enumerate(patterns) if pattern.search(text)]
+        return _plain_scanner(phrases)
     database = hyperscan.Database()
     ids = list(range(len(phrases)))
     database.compile(expressions=list(phrases), ids=ids, flags=hyperscan.HS_FLAG_SINGLEMATCH)
@@ -56,6 +56,33 @@ def _scanner(phrases: Sequence[bytes]) -> Callable[[bytes], list[int]]:
         return found
 
     return scan
+
+
+def _plain_scanner(phrases: Sequence[bytes]) -> Callable[[bytes], list[int]]:
+    """Searches for a spelling only if the text has each of its runs of four letters."""
+    spellings = [
+        (position, spelling, _runs_in(spelling))
+        for position, phrase in enumerate(phrases)
+        for spelling in _spellings(phrase)
+    ]
+
+    def scan(text: bytes) -> list[int]:
+        present = _runs_in(text)
+        return [at for at, spelling, runs in spellings if runs <= present and spelling in text]
+
+    return scan
+
+
+def _runs_in(text: bytes) -> set[int]:
+    tails = (memoryview(text)[start:] for start in range(4))
+    return set().union(*(tail[: len(tail) // 4 * 4].cast("I") for tail in tails))
+
+
+def _spellings(phrase: bytes) -> set[bytes]:
+    if not (choice := re.search(CHOICE.encode(), phrase)):
+        return {phrase}
+    before, after = phrase[: choice.start()], phrase[choice.end() :]
+    return set().union(*(_spellings(before + one + after) for one in set(choice[1].split(b"|"))))
 
 
 def telling_phrases(wording: Wording) -> list[str]:
@@ -72,9 +99,7 @@ def _sieved(literal: str) -> str:
 def _shortest_match(phrase: str) -> str:
     choices = 1
     while choices:
-        phrase, choices = re.subn(
-            r"\(\?:([^()]*)\)", lambda choice: min(choice[1].split("|"), key=len), phrase
-        )
+        phrase, choices = re.subn(CHOICE, lambda choice: min(choice[1].split("|"), key=len), phrase)
     return phrase
 
 
