@@ -1,15 +1,18 @@
 {% import "shared/this.j2" as this %}
-{% from "version.j2" import version_in %}
 
 {#- `tensorsmith build` gives a copy of its own source as source_dir, and that copy's checksum, so
     an edit of the tool gives a new package. The digest takes it in as this.j2 does its own inputs.
     With neither key, this packages the checkout. #}
 {% set root = source_dir | default("../..") %}
 {% set digest = "%010x" | format((this.digest ~ checksum | default("")) | int(base=16) % 1088157294083) %}
+{% if environ.get("RECIPE_DIR") %}{#- conda-smithy's linter cannot import #}
+{% from "version.j2" import version_in %}
+{% set version = version_in(root) %}
+{% endif %}
 
 package:
   name: tensorsmith
-  version: "{{ version_in(root) }}"
+  version: "{{ version | default(0) }}"
 
 source:
   - path: {{ (root ~ "/tools/tensorsmith") | tojson }}
