@@ -18,7 +18,6 @@ from tensorsmith.matrix.selection import default_build
 from tensorsmith.project import Project, cache_dir
 from tensorsmith.recipes.pins import wheel_pins
 from tensorsmith.slots import Slot, free_slot
-from tensorsmith.toolchain import conda_forge
 from tensorsmith.toolchain.environment import Toolchain
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -63,7 +62,6 @@ def compare_recipes(scratch: Path, slot: Slot) -> None:
     for name, (arguments, env) in contenders.items():
         console.note(f"Building the {name} recipe")
         command = ["conda", "mambabuild", *arguments, "--no-test", f"--croot={scratch / name}"]
-        command += ["--override-channels", "-c", conda_forge.location()]
         times[name], peak = measure(command, env, scratch / "log")
         size = sum(path.stat().st_size for path in (scratch / name).glob("linux-64/*tensorflow*"))
         rows.append((name, f"{times[name]:.0f}", f"{peak / 2**30:.1f}", f"{size / 1e6:.0f}"))

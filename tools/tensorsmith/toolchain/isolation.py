@@ -38,15 +38,15 @@ def install() -> None:
 
 
 def _take_only_network_settings(configuration: Any) -> None:
-    read = configuration.YamlRawParameter.make_raw_parameters_from_file
+    parse = configuration.YamlRawParameter.make_raw_parameters
 
-    def filtered(file: Path) -> Any:
-        settings = read(file)
+    def filtered(file: Path, document: Any) -> Any:
+        settings = parse(file, document)
         if Path(file).resolve() == Path(sys.prefix, "condarc").resolve():
             return settings
         return {key: value for key, value in settings.items() if key in NETWORK_SETTINGS}
 
-    configuration.YamlRawParameter.make_raw_parameters_from_file = staticmethod(filtered)
+    configuration.YamlRawParameter.make_raw_parameters = staticmethod(filtered)
 
 
 def _leave_stray_files_out(build: Any) -> None:
