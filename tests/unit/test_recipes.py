@@ -272,7 +272,11 @@ def add(channel, job):
     for package in (package for package in job.packages if package not in job.reused):
         depends = [] if package == library else [library.spec]
         make_package(
-            channel.root, package.name, version=package.version, build=package.build_string, depends=depends
+            channel.root,
+            package.name,
+            version=package.version,
+            build=package.build_string,
+            depends=depends,
         )
     channel.repair_index()
 

@@ -1,0 +1,151 @@
+"""Ordinary conda recipes, dropped into recipes/ with no other edit."""
+
+import json
+import os
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+
+from forge_support import empty_mirror, info_of, make_forge
+from index_support import write_index
+from support import copy_project, edit, run, tensorsmith
+from tensorsmith.matrix.model import Build
+from tensorsmith.project import cache_dir
+from tensorsmith.slots import forget_packages
+from tensorsmith.toolchain import conda_forge
+
+HANDLE = """\
+package:
+  name: handle
+  version: "3.1"
+build:
+  number: 0
+  script: echo oak >"${PREFIX}/handle"
+requirements:
+  host:
+    - ore
+    - varnish  # [osx]
+  run:
+    - grip
+"""
+GRIP = "package: {name: grip, version: '1'}\nbuild: {noarch: generic}\n"
+
+
+def drop_in(root, name, text):
+    (root / "recipes" / name).mkdir()
+    (root / "recipes" / name / "meta.yaml").write_text(text)
+
+
+def results(stdout):
+    return dict(re.findall(r"(?m)^(\S+)-(?:source|wheel) +([a-z ]+?) +[-\d]", stdout))
+
+
+@pytest.fixture
+def forge(tmp_path, toolchain, monkeypatch):
+    monkeypatch.setenv("TENSORSMITH_CONDA_FORGE", empty_mirror(tmp_path))
+    root = make_forge(tmp_path / "forge")
+    drop_in(root, "handle", HANDLE)
+    drop_in(root, "the-grip", GRIP)
+    return root
+
+
+def test_one_is_built_after_its_needs_and_again_only_after_a_change(forge):
+    said = tensorsmith("build", "handle", cwd=forge).stdout
+    assert list(results(said).items()) == [
+        (name, "built") for name in ("ingot-1.0", "the-grip", "handle-1.0")
+    ]
+    (first,) = forge.glob("channel/linux-64/handle-*.conda")
+    assert first.stem in said
+    assert set(results(tensorsmith("build", "handle", cwd=forge).stdout).values()) == {"up to date"}
+
+    edit(forge / "recipes/handle/meta.yaml", "oak", "ash")
+    assert results(tensorsmith("build", "handle", cwd=forge).stdout)["handle-1.0"] == "built"
+    (second,) = set(forge.glob("channel/linux-64/handle-*.conda")) - {first}
+    assert json.loads(info_of(second)["info/index.json"])["build_number"] == 1
+    tensorsmith("audit", cwd=forge)
+    tensorsmith("publish", "served", cwd=forge)
+    assert len(list(forge.glob("served/*/[hg]*.conda"))) == 3
+
+
+def test_one_with_a_fault_stops_only_the_requests_that_name_it(forge):
+    drop_in(forge, "cracked", "package: {name: cracked, version: {{ nothing }} }")
+    drop_in(forge, "hen", "package: {name: hen, version: '1'}\nrequirements: {run: [egg] }")
+    drop_in(forge, "egg", "package: {name: egg, version: '1'}\nrequirements: {run: [hen] }")
+    said = tensorsmith("build", "--tf=all", "--dry-run", cwd=forge)
+    assert {"handle-1.0", "handle-2.0", "the-grip"} < set(results(said.stdout))
+    assert re.search("warning: skipping recipes/cracked: (?s:.*)nothing", said.stderr)
+    assert "in a circle" in tensorsmith("build", "hen", cwd=forge, status=2).stderr
+
+
+@pytest.fixture(scope="module")
+def lab(channel, tmp_path_factory):
+    root = copy_project(tmp_path_factory.mktemp("ordinary"))
+    shutil.copytree(Path(__file__).with_name("ordinary"), root / "recipes", dirs_exist_ok=True)
+    shutil.copytree(channel, root / "channel", copy_function=link_packages)
+    yield root, tensorsmith("build", "double-op", cwd=root)
+    forget_packages(path.stem for path in root.glob("channel/*/[dl][oa]*.conda"))
+    shutil.rmtree(root)
+
+
+def link_packages(source, target):
+    """They never change, unlike the index."""
+    same_disk = Path(source).stat().st_dev == Path(target).parent.stat().st_dev
+    (os.link if source.endswith(".conda") and same_disk else shutil.copy)(source, target)
+
+
+def test_a_noarch_package_and_a_custom_op_are_built_and_tested_on_our_tensorflow(lab):
+    root, result = lab
+    assert results(result.stdout) == {
+        "tensorflow-2.20.0-cpu-py311": "up to date",
+        "lab-metrics": "built",
+        "double-op-2.20.0-py311": "built",
+    }
+    log = Path(re.search(r"lab-metrics-source \(log: (.*)\)", result.stderr)[1]).read_text()
+    assert "\ntested on 2.20.0" in log
+    assert "double-op" in shlex.split(result.stdout.splitlines()[-1])
+    listed = json.loads(tensorsmith("matrix", "double-op", "--tf=all", "--json", cwd=root).stdout)
+    assert {"2.16.2", "2.21.0"} < {build["tf"] for build in listed}
+    assert "rules out Python 3.9" in (
+        tensorsmith("build", "double-op", "--python=3.9", cwd=root, status=2).stderr
+    )
+
+
+def test_both_install_and_run(lab, make_environment):
+    prefix = make_environment("double-op", channels=[lab[0] / "channel"])
+    script = (
+        "import double_op, lab_metrics; print(lab_metrics.total(double_op.double_it([1., 2.])))"
+    )
+    assert run(prefix / "bin/python", "-c", script).stdout == "6.0\n"
+    shutil.rmtree(prefix)
+
+
+def test_the_ops_package_refuses_another_line(lab, tmp_path):
+    (file,) = lab[0].glob("channel/linux-64/double-op-*.conda")
+    depends = json.loads(info_of(file)["info/index.json"])["depends"]
+    assert "tensorflow-abi 2.20.0.clang18" in [spec.replace("==", "") for spec in depends]
+    ours = json.loads((lab[0] / "channel/linux-64/repodata.json").read_text())["packages.conda"]
+    later = Build("tensorflow", "2.21.0", "cpu", "3.11", "wheel")
+    both = write_index(tmp_path / "both", [later], ours.values())
+    shutil.copy(lab[0] / "channel/noarch/repodata.json", both / "noarch")
+    assert conda_forge.solve(["lab-metrics", "tensorflow 2.21.*"], [both])
+    assert conda_forge.solve(["double-op", "tensorflow 2.20.*"], [both])
+    with pytest.raises(conda_forge.Unsolvable):
+        conda_forge.solve(["double-op", "tensorflow 2.21.*"], [both])
+
+
+def test_plain_conda_builds_tensorflow_with_nothing_else_on_its_line(channel):
+    """It gives the names that `build` gave, in a channel that was empty."""
+    names = {path.name for path in channel.glob("linux-64/*tensorflow*.conda")}
+    made = [cache_dir() / "conda-bld/linux-64" / name for name in names if "-text-" not in name]
+    for file in made:
+        file.unlink(missing_ok=True)
+    said = tensorsmith("run", "conda", "mambabuild", "recipes/tensorflow").stdout
+    assert "test_keras_learns_a_linear_map" in said
+    there = list(filter(Path.exists, made))
+    for file in there:
+        file.unlink()
+    forget_packages(file.stem for file in there)
+    assert len(there) == 6
