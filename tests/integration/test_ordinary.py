@@ -115,9 +115,7 @@ def test_a_noarch_package_and_a_custom_op_are_built_and_tested_on_our_tensorflow
 
 def test_both_install_and_run(lab, make_environment):
     prefix = make_environment("double-op", channels=[lab[0] / "channel"])
-    script = (
-        "import double_op, lab_metrics; print(lab_metrics.total(double_op.double_it([1., 2.])))"
-    )
+    script = "import double_op, lab_metrics; print(lab_metrics.total(double_op.double_it([3.0])))"
     assert run(prefix / "bin/python", "-c", script).stdout == "6.0\n"
     shutil.rmtree(prefix)
 

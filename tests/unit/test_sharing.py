@@ -172,6 +172,15 @@ def test_a_feedstock_stands_alone_with_just_the_builds_that_exist(matrix, tmp_pa
     assert all(build.variant in rows for build in builds)
 
 
+def test_one_job_makes_the_needs_that_share_libraries(matrix):
+    recipes, request = parse(matrix, "zentf --python 3.11,3.12")
+    stages = workflow.stages(matrix, selection.select(matrix, recipes, request), request, 4)
+    assert [[job.selection for job in stage] for stage in stages] == [
+        ["tensorflow --tf 2.20.0 --flavor cpu --python 3.11,3.12 --origin wheel"],
+        ["zentf --python 3.11,3.12"],
+    ]
+
+
 def test_a_feedstock_builds_what_its_recipe_does(matrix, tmp_path):
     (build,) = export(matrix, "tensorrt", tmp_path, org="our-lab")
     feedstock = tmp_path / "tensorrt-feedstock"

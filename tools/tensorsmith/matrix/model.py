@@ -275,6 +275,10 @@ class Matrix:
         wheels = release.wheels_for(build.flavor) if release and build.origin == "wheel" else []
         return any(wheel.libraries for wheel in wheels)
 
+    def family(self, build: Build) -> Build:
+        """The same for builds that share libraries, and so must not be made side by side."""
+        return replace(build, python=None) if self.shares_libraries(build) else build
+
     @cached_property
     def _combinations_by_line(self) -> Mapping[str, Mapping[str | None, list[Build]]]:
         return {

@@ -1,5 +1,6 @@
 """A GitHub Actions workflow that builds a selection on many machines, and publishes it."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -35,12 +36,18 @@ def stages(
     for build in plan:
         after = (depths[recipe] + 1 for recipe in matrix.needs(build))
         depths[build.recipe] = max([depths.get(build.recipe, 0), *after])
-    found: list[list[Job]] = [[] for _ in set(depths.values())]
+    by_stage: dict[tuple[int, bool], list[Job]] = defaultdict(list)
     for recipe, depth in depths.items():
         if builds := [build for build in possible if build.recipe == recipe]:
-            found[depth] += _jobs(matrix, builds, list(request.values), shards)
+            by_stage[depth, True] += _jobs(matrix, builds, list(request.values), shards)
+        needs = defaultdict(list)
         for need in (build for build in plan if build.recipe == recipe and build not in builds):
-            found[depth] += _jobs(matrix, [need], AXES, 1)
+            needs[matrix.family(need)].append(need)
+        for family, members in needs.items():
+            # The selected Pythons then find the libraries that they share with these.
+            is_beside = family not in map(matrix.family, builds)
+            by_stage[depth, is_beside] += _jobs(matrix, members, AXES, 1)
+    found = [by_stage[stage] for stage in sorted(by_stage)]
     if any(len(stage) > MAX_JOBS for stage in found):
         raise Refused(f"a stage would have over {MAX_JOBS} jobs", "Give fewer --shards.")
     return found
