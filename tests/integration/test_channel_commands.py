@@ -22,8 +22,12 @@ from support import copy_project, edit, run, snapshot, tensorsmith
 from tensorsmith.audit.auditor import audit_channel
 from tensorsmith.channel.editor import Editor
 from tensorsmith.channel.folder import Channel
+from tensorsmith.channel.local import Folder
 from tensorsmith.errors import Failed, Refused
 from tensorsmith.publish.commands import add, patch, prune, publish, withdraw
+from tensorsmith.publish.plan import Choices, make_plan
+from tensorsmith.publish.source import read_files
+from tensorsmith.publish.transfer import transfer
 from tensorsmith.slots import lock
 
 NEWEST = "cpu_wheel_py311_h0000000211_2"
@@ -301,6 +305,10 @@ def test_prune_frees_the_cache_of_what_can_be_had_again(tmp_path, monkeypatch, c
     (tmp_path / "slots/1/packages/a/in-use").hardlink_to(tmp_path / "notes/mine")
     with lock(tmp_path / "slots/1/lock"), pytest.raises(Refused, match="a build is using"):
         prune(cache=True)
+    (tmp_path / "slots-61001").mkdir()
+    prune(cache=True, dry_run=True)
+    assert "wheels" not in capsys.readouterr().out
+    (tmp_path / "slots-61001").rmdir()
     before = snapshot(tmp_path)
     prune(cache=True, dry_run=True)
     assert snapshot(tmp_path) == before
@@ -329,6 +337,10 @@ def test_add_refuses_what_publish_would(site, tmp_path):
         (tmp_path / "cut.conda", Refused, "is damaged"),
         (tmp_path / "absent.conda", Refused, "is no file"),
         (tmp_path / "noarch/repodata.json", Refused, "is no conda package"),
+        (make_package(tmp_path, "d", timestamp="today"), Refused, "cannot be 'today'"),
+        (make_package(tmp_path, "e", timestamp=TIME * 1000), Refused, "timestamp of e-"),
+        (make_package(tmp_path, "f", depends="numpy"), Refused, "no list of requirements"),
+        (make_package(tmp_path, "g", version="1.."), Refused, "is damaged"),
         (make_package(tmp_path, "b", subdir=".."), Refused, "conda cannot take"),
         (make_package(tmp_path, "addon", noarch="generic"), Refused, "under the same name"),
         (make_package(tmp_path, "c", {"key": KEY}), Failed, "private key"),
@@ -343,6 +355,7 @@ def test_add_refuses_what_publish_would(site, tmp_path):
     [
         (lambda site: withdraw(["cor"], site), "no package in .* matches 'cor'"),
         (lambda site: withdraw(["core >>"], site), "no package in"),
+        (lambda site: withdraw(["core[subdir=win-64]"], site), "cannot select by subdir"),
         (lambda site: withdraw(["core"], f"{site}-typo"), "there is no channel in"),
         (lambda site: patch(site, ["core"]), "one thing to change"),
         (lambda site: patch(site, ["core"], depends=["numpy >>2"]), "is no requirement"),
@@ -374,5 +387,71 @@ def test_audit_finds_a_listing_that_is_not_true_and_publish_repairs_it(site, lab
 def test_audit_finds_a_correction_that_was_edited(site, lab):
     patch(str(site), ["addon"], drop=["core"])
     edit_index(site, "noarch", {"addon-1.0-0.conda": {"depends": ["__unix"]}})
-    assert any("lacks a patch" in finding.detail for finding in audit_channel(site).findings)
+    assert any("lacks a correction" in finding.detail for finding in audit_channel(site).findings)
     publish(str(site), lab)
+
+
+def test_prune_leaves_each_build_the_part_that_others_also_make(tmp_path):
+    for batch, python in enumerate(("3.11", "3.12")):
+        revision(tmp_path, 0, batch, python, depends=["abi"])
+        make_package(tmp_path, "abi", build=f"h{batch:08x}{python[2:]}_0", timestamp=TIME + batch)
+    prune(str(tmp_path), keep=1)
+    withdraw(["*h0000000112_*"], str(tmp_path))
+    assert batch_of(tmp_path) == 0
+
+
+def test_another_platforms_package_is_not_taken_for_a_dependency(tmp_path):
+    for number in (0, 1):
+        revision(tmp_path, number, depends=["numpy"])
+    make_package(tmp_path, "numpy", platform="osx-arm64")
+    prune(str(tmp_path), keep=1)
+    assert batches(tmp_path) == [1]
+
+
+def test_a_new_file_under_a_pruned_name_is_not_left_out_in_silence(site, lab, tmp_path, capsys):
+    prune(str(site), keep=1)
+    publish(str(site), lab)
+    assert "Left out" not in capsys.readouterr().err
+    revision(tmp_path / "fresh", 0, timestamp=TIME + 9)
+    publish(str(site), tmp_path / "fresh")
+    assert "a file of that name was pruned" in capsys.readouterr().err
+
+
+def test_what_needs_a_withdrawn_package_stays_behind_until_it_is_patched(lab, tmp_path):
+    site = tmp_path / "site"
+    withdraw([f"core-lib=1.0={NEWEST}"], str(lab))
+    publish(str(site), lab)
+    assert batches(site) == [0, 1]
+    patch(str(lab), [f"core=1.0={NEWEST}"], drop=["core-lib"])
+    publish(str(site), lab)
+    assert batch_of(site) == 2
+
+
+def test_a_withdrawn_copy_of_conda_forges_package_holds_nothing_back(site, tmp_path):
+    add([make_package(tmp_path, "zlib")], to=str(site))
+    withdraw(["zlib"], str(site))
+    add([make_package(tmp_path, "user", depends=["zlib"])], to=str(site))
+    assert "linux-64/user-1.0-0.conda" in indexed(site)
+
+
+def test_a_package_is_not_listed_if_what_it_needs_was_pruned_meanwhile(site, tmp_path):
+    file = make_package(tmp_path, "paper", depends=["core 1.0 *_0"], noarch="generic")
+    plan = make_plan(read_files([file]), Folder(site), Choices())
+    prune(str(site), keep=1)
+    with pytest.raises(Failed, match="needs core, which was pruned"):
+        transfer(plan, Folder(site))
+
+
+def test_an_old_recipe_does_not_win_by_its_time_where_all_have_number_0(tmp_path):
+    for machine, digest, number, time in ("a", "a", 11, 1), ("a", "b", 12, 2), ("b", "a", 10, 3):
+        build = f"nodriver_h{digest * 10}_{number}"
+        make_package(tmp_path / machine, "front", build=build, timestamp=TIME + time)
+        publish(str(tmp_path / "site"), tmp_path / machine)
+    assert str(solved(tmp_path / "site", "front")["front"].build).endswith("b_12")
+    assert audit_channel(tmp_path / "site").findings == []
+
+
+def test_a_secret_in_a_bill_of_materials_is_not_published(lab, tmp_path):
+    next(lab.glob("linux-64/*.cdx.json")).write_text('"https://me:hunter22@example.org/a"')
+    with pytest.raises(Failed, match="holds a password"):
+        publish(str(tmp_path / "site"), lab)

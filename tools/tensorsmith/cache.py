@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
+from tensorsmith import console
 from tensorsmith.errors import Refused
 from tensorsmith.private import private_dir
 from tensorsmith.project import cache_dir
@@ -21,11 +22,16 @@ PRIVATE = {"slots": "*/*/", "toolchains": "*/", "preflight": "*/", "tool": "*/"}
 def prune_cache(dry_run: bool) -> dict[Path, int]:
     """Returns the bytes that each folder frees."""
     cache, trash = cache_dir(), private_dir("pruned") / "folder"
+    slots = private_dir("slots")
     with ExitStack() as locks:
-        for slot in private_dir("slots").glob("*/lock"):
+        for slot in (*slots.glob("*/lock"), *cache.glob("bazel-build/lock")):
             if locks.enter_context(lock(slot)) is None:
                 raise Refused(f"a build is using {cache}", "Run this again when it has ended.")
-        found = [trash, *(cache / name for name in DOWNLOADS)]
+        found = [trash]
+        if set(cache.glob("slots*")) == {slots}:
+            found += (cache / name for name in DOWNLOADS)
+        else:  # there is no telling whether they are building
+            console.note("Kept the downloads, as other Unix users share this cache.")
         found += (f for name, pattern in PRIVATE.items() for f in private_dir(name).glob(pattern))
         folders = [folder for folder in found if folder.is_dir() and not folder.is_symlink()]
         sizes = _freed_by(folders)

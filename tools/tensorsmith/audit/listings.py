@@ -42,7 +42,7 @@ def check_listings(root: Path, contents: Contents) -> Iterator[Finding]:
 def _stale_listings(root: Path, contents: Contents) -> Iterator[tuple[str, str]]:
     for subdir, index in contents.indexes.items():
         if behind := _not_applied(index):
-            yield f"{subdir}/repodata.json", f"lacks a patch or a withdrawal of {some_of(behind)}"
+            yield f"{subdir}/repodata.json", f"lacks a correction of {some_of(behind)}"
         for copy in ((root / subdir / name) for name in COMPRESSED):
             if copy.exists() and not _is_copy_of_index(copy):
                 yield f"{subdir}/{copy.name}", "differs from repodata.json, and clients prefer it"
@@ -63,12 +63,14 @@ def _is_copy_of_index(copy: Path) -> bool:
 
 
 def _not_applied(index: Index) -> list[str]:
-    """An index that has no corrections at all, as an earlier release wrote it, is not behind."""
+    """It is no fault that other indexers give an old revision none of the next's constraints."""
     due = {record: record.fields for record in index.listed}
     return [
         record.file_name
         for record in index.as_read
-        if record not in due or (record.fields != due[record] and _is_corrected(record, index))
+        if record not in due
+        or (record.fields != due[record] and _is_corrected(record, index))
+        or record.build_number != due[record].get("build_number", 0)
     ]
 
 

@@ -26,7 +26,7 @@ class Removal:
 
     record: Record
     is_pruned: bool = False
-    time: int = 0  # in milliseconds, if it is known
+    time: int = 0  # of its withdrawal, in milliseconds, if that is known
     reason: str = ""
 
 
@@ -80,13 +80,13 @@ class Index:
             del self.removals[record.file_name]
             self.add([record])
 
-    def prune(self, record: Record) -> None:
+    def prune(self, record: Record, time: int) -> None:
+        """Its place among the revisions, and whether it was found faulty, still count."""
         name = record.file_name
-        # Its place among the revisions, and whether it was found faulty, still count.
-        was = self.removals.get(name, Removal(record))
+        was = self.removals.get(name)
         bare = Record.from_name(self.subdir, name).with_fields({"timestamp": record.timestamp})
         self.originals.pop(name, None)
-        self.removals[name] = Removal(bare, True, was.time, was.reason)
+        self.removals[name] = Removal(bare, True, (was.time or time) if was else 0)
 
     @property
     def listed(self) -> list[Record]:

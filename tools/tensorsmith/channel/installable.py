@@ -9,7 +9,7 @@ import json
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -25,24 +25,42 @@ SOLVED_BY = ("name", "version", "build", "constrains", "track_features", "timest
 
 
 class Solver:
+    """It solves for a package on its own platform, and for a noarch package on linux-64."""
+
     def __init__(
         self, listed: Collection[Record], removed: Collection[Record], folder: Path
     ) -> None:
-        self._folder = folder
-        self._names = {record.name for record in listed}
-        self._removed = {record.name: record for record in removed}
-        self._formats = defaultdict(list)
-        for record in [*listed, *(() if "python" in self._names else PYTHONS)]:
-            self._formats[record.subdir, record.stem].append(record)
+        self._platform = cache(lambda subdir: _Platform(subdir, listed, removed, folder))
         self._installs: set[Record] = set()
-        self._source = cache(self._write_source)
 
     def solution(self, record: Record) -> list[Record] | None:
         """The channel's packages that a solver installs with this one. None if it cannot."""
+        return self._platform(platform_of(record)).solution(record)
+
+    def installs(self, record: Record) -> bool:
+        if record not in self._installs:
+            solution = self.solution(record) or ()  # it proves all that it holds
+            self._installs.update(r for r in solution if platform_of(r) == platform_of(record))
+        return record in self._installs
+
+
+class _Platform:
+    def __init__(
+        self, subdir: str, listed: Collection[Record], removed: Collection[Record], folder: Path
+    ) -> None:
+        self._subdirs = (subdir, "noarch")
+        self._folder = folder
+        listed = [record for record in listed if record.subdir in self._subdirs]
+        self._names = {record.name for record in listed}
+        self._removed = {r.name: r for r in removed if r.subdir in self._subdirs}
+        self._formats = defaultdict(list)
+        for record in [*listed, *(() if "python" in self._names else PYTHONS)]:
+            self._formats[record.subdir, record.stem].append(record)
+
+    def solution(self, record: Record) -> list[Record] | None:
         if not self._own_depends(record):
             return self._formats[record.subdir, record.stem]
-        subdirs = SUBDIRS if record.subdir == "noarch" else (record.subdir, "noarch")
-        sources = list(map(self._source, subdirs))
+        sources = self._sources
         try:
             solved = asyncio.run(rattler.solve_with_sparse_repodata([record.spec], sources))
         except Exception:  # no solution, or a name or a spec that conda could not read either
@@ -50,17 +68,16 @@ class Solver:
         stems = ((r.subdir, f"{r.name.source}-{r.version}-{r.build}") for r in solved)
         return [r for stem in stems for r in self._formats[stem] if r not in PYTHONS]
 
-    def installs(self, record: Record) -> bool:
-        if record not in self._installs:
-            self._installs.update(self.solution(record) or ())  # it proves all that it holds
-        return record in self._installs
-
     def _own_depends(self, record: Record) -> list[str]:
         def is_own(name: str) -> bool:
             gone = self._removed.get(name)
             return name in self._names or bool(gone and could_only_be_here(gone, record))
 
         return [spec for spec in record.depends if is_own(name_in(spec)) or _is_for_python(spec)]
+
+    @cached_property
+    def _sources(self) -> list[rattler.SparseRepoData]:
+        return list(map(self._write_source, self._subdirs))
 
     def _write_source(self, subdir: str) -> rattler.SparseRepoData:
         index: dict[str, dict[str, object]] = {section: {} for section in SECTIONS.values()}
@@ -72,9 +89,18 @@ class Solver:
                     "build_number": record.build_number,
                     "depends": self._own_depends(record),
                 }
-        path = self._folder / f"{subdir}.json"
+        path = self._folder / f"{subdir} for {self._subdirs[0]}.json"
         path.write_text(json.dumps(index, sort_keys=True))
         return rattler.SparseRepoData(rattler.Channel(self._folder.as_uri()), subdir, path)
+
+
+def platform_of(record: Record) -> str:
+    return SUBDIRS[0] if record.subdir == "noarch" else record.subdir
+
+
+def beside(record: Record, others: Iterable[Record]) -> list[Record]:
+    """Those that are of its platform, or of none."""
+    return [other for other in others if other.subdir in (platform_of(record), "noarch")]
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from typing import IO, Any
 
 import zstandard
 
-from tensorsmith.channel.records import SECTIONS, Record
+from tensorsmith.channel.records import SECTIONS, Record, check_fields
 
 UNREADABLE = (zipfile.BadZipFile, tarfile.TarError, zstandard.ZstdError, EOFError, StopIteration)
 
@@ -33,6 +33,7 @@ def read_record(file: IO[bytes], subdir: str, file_name: str) -> Record:
     fields = read_info(file, file_name, "index.json")
     if not all(isinstance(fields.get(key), str) for key in ("name", "version", "build")):
         raise ValueError("its info/index.json lacks a name, a version or a build")
+    check_fields(file_name, fields)
     md5, sha256 = hashlib.md5(usedforsecurity=False), hashlib.sha256()
     file.seek(0)
     while piece := file.read(1 << 20):

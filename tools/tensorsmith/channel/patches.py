@@ -4,12 +4,11 @@ import json
 from dataclasses import dataclass, field
 from typing import Any
 
-from tensorsmith.channel.records import SECTIONS, Record
+from tensorsmith.channel.records import SECTIONS, Record, check_fields
 
 FILE_NAME = "patch_instructions.json"
 # These say which file a record is of.
 FIXED = ("name", "version", "build", "subdir", "size", "md5", "sha256")
-KINDS = {"depends": list, "constrains": list, "build_number": int, "timestamp": int}
 
 
 @dataclass
@@ -68,9 +67,7 @@ def file_names(document: dict[str, Any], key: str) -> list[str]:
 def _checked(name: str, fields: object) -> dict[str, Any]:
     if not name.endswith(tuple(SECTIONS)) or not isinstance(fields, dict):
         raise ValueError(f"{name!r} must be a package's file name, and hold a JSON object")
-    for key, value in fields.items():
-        if key in FIXED:
-            raise ValueError(f"a patch cannot change the {key} of {name}")
-        if value is not None and not isinstance(value, KINDS.get(key, object)):
-            raise ValueError(f"the {key} of {name} is no {KINDS[key].__name__}")
+    if fixed := [key for key in FIXED if key in fields]:
+        raise ValueError(f"a patch cannot change the {fixed[0]} of {name}")
+    check_fields(name, fields)
     return fields

@@ -16,6 +16,7 @@ ANY_SUBDIR = re.compile(r"noarch|(?:linux|osx|win|freebsd|zos|emscripten|wasi)-[
 # Where repodata.json lists each kind of file.
 SECTIONS = {".conda": "packages.conda", ".tar.bz2": "packages"}
 REQUIRED = {"name": str, "version": str, "build": str, "size": int}
+LAST_TIME = 253_402_300_800_000  # the year 10000, in milliseconds
 # conda-build's own hash is shorter, and tells variants apart, not revisions.
 OUR_BUILD = re.compile(r"(?P<start>(?:.*_)?)(?P<digest>h[0-9a-f]{10})_(?P<number>\d+)")
 
@@ -121,8 +122,21 @@ def records_of(subdir: str, index: object) -> list[Record]:
             for key, kind in REQUIRED.items():
                 if not isinstance(fields, dict) or not isinstance(fields.get(key), kind):
                     raise ValueError(f"{name} has no {key}")
+            check_fields(name, fields)
             records.append(Record(subdir, name, fields))
     return sorted(records)
+
+
+def check_fields(file_name: str, fields: Mapping[str, Any]) -> None:
+    """Raises ValueError at a value that would make the whole index unreadable to a solver."""
+    for key in ("depends", "constrains"):
+        specs = fields.get(key) or []
+        if not isinstance(specs, list) or not all(isinstance(spec, str) for spec in specs):
+            raise ValueError(f"the {key} of {file_name} is no list of requirements")
+    for key in ("build_number", "timestamp"):
+        number = fields.get(key) or 0
+        if not isinstance(number, int) or not 0 <= number < LAST_TIME:
+            raise ValueError(f"the {key} of {file_name} cannot be {number!r}")
 
 
 def name_in(spec: str) -> str:

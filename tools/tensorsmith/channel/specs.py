@@ -1,5 +1,6 @@
 """Matches records against conda's specs, and against what people type to name a package."""
 
+import re
 from collections.abc import Collection, Iterable, Sequence
 from fnmatch import fnmatchcase
 from functools import cache
@@ -23,6 +24,10 @@ def select(words: Sequence[str], records: Collection[Record], place: str) -> lis
     chosen = set()
     for word in words:
         found = meeting(word, records) or [record for record in records if is_named(record, word)]
+        if unread := re.search(r"[\[,]\s*(?!version|build)(\w+)\s*=", word):
+            raise Refused(
+                f"cannot select by {unread[1]}", "Give a file's name, or a glob such as 'win-64/*'."
+            )
         if not found:
             names = sorted({record.name for record in records})
             held = ", ".join(names[:NAMES_SHOWN]) + (", and more" if names[NAMES_SHOWN:] else "")

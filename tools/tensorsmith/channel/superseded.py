@@ -23,8 +23,11 @@ def corrected(listed: Collection[Record], removed: Collection[Record]) -> Iterat
                 yield record
                 continue
             changes = _inherited(record, present[-1])
-            # The CUDA packages that need no driver all have number 0, to rank last.
-            if record.build_number == number_of(record) != numbers[record.stem]:
+            if record.build_number != number_of(record):
+                # The CUDA packages that need no driver all have number 0, so their times decide.
+                if record.timestamp > present[-1].timestamp:
+                    changes["timestamp"] = present[-1].timestamp - 1
+            elif record.build_number != numbers[record.stem]:
                 changes["build_number"] = numbers[record.stem]
             yield record.with_fields(changes) if changes else record
 

@@ -161,6 +161,8 @@ def patch(
         else:
             chosen = patching.undo if undo else edit
             count = patching.patch_selected(destination, specs or (), chosen, dry_run)
+    if not count:
+        console.note("The index says that already. If it should not, check the names.")
     verb = "Would correct" if dry_run else "Corrected"
     print(f"{verb} {counted(count, 'package')} in {destination.name}.")
 

@@ -63,7 +63,7 @@ def patch_from_file(destination: Destination, path: Path, dry_run: bool) -> int:
         given = Patches.parse(existing_file(path, "--file", MAX_BYTES).read_bytes())
     except ValueError as error:
         raise Refused(
-            f"{path} is no file of patch instructions: {error}", "docs/publishing.md has its form."
+            f"{path} is no file of patch instructions: {error}", "docs/maintaining.md has its form."
         ) from None
     for fields in given.fields.values():
         _check_specs([*entries(fields, "depends"), *entries(fields, "constrains")])

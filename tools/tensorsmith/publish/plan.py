@@ -20,6 +20,7 @@ SHOWN = 10
 NEVER_CHANGES = (
     "A published file never changes. --skip-different keeps what is there and publishes the rest."
 )
+PRUNED = "a file of that name was pruned there. Change its recipe, to give it a new revision"
 
 
 @dataclass(frozen=True)
@@ -53,10 +54,11 @@ def make_plan(source: Source, destination: Destination, choices: Choices) -> Pla
     if not choices.allow_untested:
         note = "it is untested, as {} (--allow-untested copies it)"
         held |= {record: note.format(why) for record, why in not_tested.items()}
-    held |= stranded([record for record in new if record not in held], held, plan.there)
+    going = [record for record in new if record not in held]
+    held |= stranded(going, held, plan.there, source.contents)
     # A machine keeps its old builds, and need not hear of each at every publish.
-    pruned = set(plan.there.pruned) if source.contents.indexes else set()
-    plan.left_out = {record.path: why for record, why in held.items() if record not in pruned}
+    pruned = {(r, r.timestamp) for r in plan.there.pruned if source.contents.indexes}
+    plan.left_out = {r.path: why for r, why in held.items() if (r, r.timestamp) not in pruned}
     plan.left_out |= dict.fromkeys(source.unlisted, "it is not in the channel's index")
 
     different = []
@@ -101,8 +103,8 @@ def _removed_there(records: Collection[Record], there: Contents) -> dict[Record,
     for record in records:
         twin = faulty.get((series_of(record), record.digest or record.build))
         if removal := there.removals.get(record):
-            held[record] = f"it was {'pruned' if removal.is_pruned else 'withdrawn'} there"
-        elif twin and record not in listed:
+            held[record] = PRUNED if removal.is_pruned else "it was withdrawn there"
+        elif twin and record not in listed and "untested" not in twin.fields:
             held[record] = f"it is the same build as {twin.file_name}, which was withdrawn"
     return held
 

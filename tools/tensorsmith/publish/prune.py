@@ -1,12 +1,13 @@
 """Deletes the builds that later revisions have replaced."""
 
+import time
 from collections.abc import Collection, Iterator
 
 from tensorsmith.channel.contents import Contents
 from tensorsmith.channel.destination import Destination
 from tensorsmith.channel.editor import editing
 from tensorsmith.channel.index import Index
-from tensorsmith.channel.installable import Solver, solver_for
+from tensorsmith.channel.installable import Solver, beside, solver_for
 from tensorsmith.channel.records import Record
 from tensorsmith.channel.series import all_series
 from tensorsmith.channel.specs import meeting
@@ -26,7 +27,7 @@ def prune(destination: Destination, keep: int, dry_run: bool) -> dict[str, int]:
             now = Contents.of(destination).with_index(index)
             is_same = _state(now) == _state(contents)
             for record in set(own).intersection(planned if is_same else superseded(now, keep)):
-                index.prune(record)
+                index.prune(record, round(time.time() * 1000))
 
     with editing(destination, files) as editor:
         for subdir in contents.indexes:
@@ -49,10 +50,11 @@ def superseded(contents: Contents, keep: int) -> set[Record]:
     with solver_for(contents.listed, contents.removals) as solver:
         kept = {r for revisions in series for r in _newest(revisions, keep, contents, solver)}
         listed = kept.difference(contents.removals)
-        needed = {needed for record in listed for needed in solver.solution(record) or ()} - kept
-    # The rest of such a build stays too: the solver may choose among its parts by the machine.
-    digests = {record.digest for record in needed if record.digest}
-    kept |= needed | {record for record in contents.listed if record.digest in digests}
+        kept |= {needed for record in listed for needed in solver.solution(record) or ()}
+    # A build stays whole. The solver chooses among its parts by the machine, and a part that other
+    # builds also make must not go with one of those if that is withdrawn.
+    digests = {record.digest for record in kept if record.digest}
+    kept |= {record for record in contents.listed if record.digest in digests}
     return present - _with_needs(kept, [record for revisions in series for record in revisions])
 
 
@@ -72,9 +74,8 @@ def _with_needs(kept: set[Record], oldest_first: list[Record]) -> set[Record]:
     """For those that do not install today, and may again once a withdrawal is undone."""
     queue, kept = sorted(kept), set(kept)
     for record in queue:
-        beside = (record.subdir, "linux-64" if record.subdir == "noarch" else "noarch")
         for spec in record.depends:
-            fitting = [r for r in meeting(spec, oldest_first) if r.subdir in beside]
+            fitting = beside(record, meeting(spec, oldest_first))
             if fitting and kept.isdisjoint(fitting):
                 kept.add(fitting[-1])
                 queue.append(fitting[-1])

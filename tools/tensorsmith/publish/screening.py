@@ -1,12 +1,13 @@
 """Decides which packages may not be passed on, and which stay behind because they need those."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from tensorsmith.audit.findings import Damaged
 from tensorsmith.audit.leaks import secrets_in
 from tensorsmith.channel.contents import Contents
-from tensorsmith.channel.installable import could_only_be_here
+from tensorsmith.channel.index import Removal
+from tensorsmith.channel.installable import beside, could_only_be_here
 from tensorsmith.channel.package_file import read_info
 from tensorsmith.channel.records import Record
 from tensorsmith.channel.specs import is_named, meeting
@@ -14,6 +15,7 @@ from tensorsmith.errors import Failed, Refused
 from tensorsmith.provenance.untested import why_untested
 from tensorsmith.publish.source import REPAIR
 from tensorsmith.recipes.extra import is_redistributable
+from tensorsmith.redaction import redact
 
 SHOWN = 10
 
@@ -33,21 +35,32 @@ def untested(files: Mapping[Record, Path]) -> dict[Record, str]:
 
 
 def stranded(
-    new: Collection[Record], held: Collection[Record], there: Contents
+    new: Collection[Record], held: Collection[Record], there: Contents, own: Contents
 ) -> dict[Record, str]:
-    """Those of the new packages that need one which is held back, withdrawn or pruned."""
+    """Those of the new packages that need one which will not be at the destination.
+
+    That is one which is `held` back, or was removed there or from their `own` channel.
+    """
+    # Another's package that was removed there may have been a copy of conda-forge's.
+    removals = own.removals | {r: removal for r, removal in there.removals.items() if r.digest}
+    held = [record for record in held if record not in there.removals]
+    patched = {record: record for record in own.listed}
+
+    def lacks(record: Record, absent: list[Record], present: list[Record]) -> Iterator[Record]:
+        for spec in patched.get(record, record).depends:
+            for needed in beside(record, meeting(spec, absent)):
+                is_only_here = needed not in removals or could_only_be_here(needed, record)
+                if is_only_here and not beside(record, meeting(spec, present)):
+                    yield needed
+
     found: dict[Record, str] = {}
     while True:
         going = [record for record in new if record not in found]
-        absent, present = [*held, *found, *there.removals], [*going, *there.listed]
+        absent, present = [*held, *found, *removals], [*going, *there.listed]
         more = {
-            record: f"it needs {needed.name}, which {_state(needed, there)}"
+            record: f"it needs {needed.name}, which {_state(removals.get(needed))}"
             for record in going
-            for spec in record.depends
-            for needed in meeting(spec, absent)
-            if needed.subdir in (record.subdir, "noarch") or record.subdir == "noarch"
-            if needed not in there.removals or could_only_be_here(needed, record)
-            if not meeting(spec, present)
+            for needed in lacks(record, absent, present)
         }
         if not more:
             return found
@@ -62,18 +75,21 @@ def check_for_secrets(files: Mapping[Record, Path], allowed: Sequence[str]) -> N
                 found += (f"\n  {record.stem}: {finding}" for finding in secrets_in(file))
             except Damaged as error:
                 raise Refused(f"{file} is damaged: {error}", REPAIR) from None
+            bom = file.with_name(f"{record.stem}.cdx.json")
+            if bom.is_file() and redact(text := bom.read_text(errors="replace")) != text:
+                found.append(f"\n  {bom.name} holds a password or a token")
     if found:
         raise Failed(
             f"nothing was copied, as that would pass on a secret:{''.join(found[:SHOWN])}",
-            "Withdraw that package from your own channel, and build it again without the secret.\n"
+            "Delete that build's files from your own channel, and build it without the secret.\n"
             "If it is public, such as a key for tests, give --allow-secrets-in PACKAGE.",
         )
 
 
-def _state(record: Record, there: Contents) -> str:
-    if record not in there.removals:
+def _state(removal: Removal | None) -> str:
+    if not removal:
         return "stays behind"
-    return "was pruned" if there.removals[record].is_pruned else "was withdrawn"
+    return "was pruned" if removal.is_pruned else "was withdrawn"
 
 
 def _info(file: Path, member: str) -> dict[str, object]:

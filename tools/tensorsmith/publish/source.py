@@ -5,6 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from rattler import Version
+from rattler.exceptions import InvalidVersionError
+
 from tensorsmith.channel.checksums import wheel_checksums
 from tensorsmith.channel.contents import Contents, DamagedIndex
 from tensorsmith.channel.local import Folder
@@ -80,7 +83,8 @@ def _record_in(path: Path) -> Record:
         raise Refused(f"{path} is no {'conda package' if path.is_file() else 'file'}", remedy)
     try:
         found = record_of(path)
-    except ValueError as error:
+        Version(found.version)
+    except (ValueError, InvalidVersionError) as error:
         raise Refused(f"{path} is damaged: {error}", remedy) from None
     subdir = str(found.fields.get("subdir") or ("noarch" if found.fields.get("noarch") else ""))
     name = f"{found.name}-{found.version}-{found.build}{found.suffix}"

@@ -74,9 +74,9 @@ def _correct(plan: Plan, bounds: Bounds, subdir: str, patches: Patches) -> None:
 
 
 def _list(plan: Plan, destination: Destination, records: Sequence[Record], index: Index) -> None:
-    if records and index.removals:  # there may be more than when the plan was made
+    if records:  # more may have been removed than when the plan was made
         there = Contents.of(destination).with_index(index)
-        for record, why in stranded(plan.new, (), there).items():
+        for record, why in stranded(plan.new, (), there, plan.source.contents).items():
             raise Failed(f"{record.path} cannot be listed: {why} just now", "Publish again.")
     index.add(records)
 
