@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import rattler
+from rattler.exceptions import SolverError
 
 from package_support import make_package
 from support import ROOT, run
@@ -93,7 +94,7 @@ def revision(channel, number, batch=None, python="3.11", depends=(), **index):
 def solved(channel, *specs):
     """The record of each package that a solver takes, by name; None if it finds no solution."""
     url = channel.as_uri() if isinstance(channel, Path) else channel
-    with tempfile.TemporaryDirectory() as cache, suppress(rattler.exceptions.SolverError):
+    with tempfile.TemporaryDirectory() as cache, suppress(SolverError):
         solving = rattler.solve([url], specs, rattler.Gateway(cache), ["linux-64", "noarch"])
         return {record.name.normalized: record for record in asyncio.run(solving)}
 

@@ -69,7 +69,8 @@ def check_file(root: Path, record: Record) -> Iterator[Finding]:
 
 def check_record(record: Record, listing: Listing, index: Index) -> Iterator[Finding]:
     """It must say what the package says, as patches and later revisions correct that."""
-    original = index.originals.get(record.file_name, record)
+    # A withdrawal that was cut short leaves it listed.
+    original = index.originals.get(record.file_name) or index.removals[record.file_name].record
     packaged = listing.index | index.patches.fields_of(record)
     differing = [
         key
