@@ -6,7 +6,7 @@ import os
 import pytest
 
 from forge_support import empty_mirror, info_of, make_forge
-from support import tensorsmith
+from support import edit, tensorsmith
 from tensorsmith.project import cache_dir
 
 slow = pytest.mark.slow
@@ -36,16 +36,16 @@ class User:
     def run(self, *arguments):
         return tensorsmith(*arguments, cwd=self.forge, env=self.env)
 
-    def build(self, way):
+    def build(self, way, recipe="ingot"):
         """The info folder of each package."""
         if way == "build":
-            self.run("build", "ingot")
+            self.run("build", recipe)
         else:
             self.run("rerender")
             folders = ["--croot", self.home / "root", "--output-folder", self.forge / "channel"]
-            self.run("run", "conda", "mambabuild", "recipes/ingot", *folders)
+            self.run("run", "conda", "mambabuild", f"recipes/{recipe}", *folders)
         packages = list(self.forge.glob("channel/*/*.conda"))
-        assert len(packages) == 2
+        assert packages
         return [info_of(package) for package in packages]
 
 
@@ -79,13 +79,17 @@ def test_the_packages_are_our_usual_ones(user, way, setting):
 @pytest.mark.parametrize("way", ["run", pytest.param("build", marks=slow)])
 def test_only_the_recipes_inputs_are_in_a_package(user, way):
     user.write("conda_build_config.yaml", "licence_server: [ours-alone]\n")
-    recipe = user.forge / "recipes/ingot"
-    (recipe / ".vscode").mkdir()
-    for name in (".env", ".vscode/a.json", "shared/.netrc", "meta.yaml~", "#a#", "meta.yaml.bak"):
-        (recipe / name).write_text("ours-alone")
-    for info in user.build(way):
-        assert [name for name, data in info.items() if b"ours-alone" in data] == []
-        assert "info/recipe/parent/shared/this.j2" in info
+    # conda-build treats a recipe with outputs, as ingot is, in another way than blade.
+    edit(
+        user.forge / "recipes/blade/meta.yaml", "requirements:\n  run:\n    - ingot =={{ tf }}", ""
+    )
+    for recipe in user.forge.glob("recipes/*"):
+        (recipe / ".vscode").mkdir()
+        for name in (".env", ".vscode/a.json", "shared/.netrc", "meta.yaml~", "#a#", "a.sh.bak"):
+            (recipe / name).write_text("ours-alone")
+    infos = user.build(way, "blade")
+    assert {name for info in infos for name in info if b"ours-alone" in info[name]} == set()
+    assert all(any(name.endswith("/shared/this.j2") for name in info) for info in infos)
 
 
 def settings_of(user):

@@ -26,9 +26,9 @@ class Mirror(SimpleHTTPRequestHandler):
     def send_head(self):
         self.server.watch()
         login = f"Basic {base64.b64encode(f'me:{SECRET}'.encode()).decode()}"
-        if self.headers["Authorization"] != login and not self.path.startswith(f"/t/{SECRET}/"):
+        if self.headers["Authorization"] != login and f"/t/{SECRET}/" not in self.path:
             return self.send_error(401)
-        self.path = self.path.removeprefix(f"/t/{SECRET}")
+        self.path = self.path.split(f"/t/{SECRET}")[-1]
         self.server.served.append(self.path)
         return super().send_head()
 
@@ -69,9 +69,11 @@ def cache(tmp_path_factory, toolchain):
     ids=["password", "token"],
 )
 def mirror(request, tmp_path, monkeypatch):
-    make_package(tmp_path / "served/conda-forge", "coal", {"coal": "black"})
     handler = partial(Mirror, directory=tmp_path / "served")
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        # Named for the server, so that no cache has it yet.
+        build = str(server.server_port)
+        make_package(tmp_path / "served/conda-forge", "coal", {"coal": "black"}, build=build)
         server.served, server.watch = [], lambda: None
         threading.Thread(target=server.serve_forever).start()
         address = request.param.format(f"127.0.0.1:{server.server_port}")
@@ -101,21 +103,26 @@ def test_a_build_shows_it_in_no_file_and_on_no_command_line(cache, mirror, tmp_p
         tensorsmith("rerender", **options)
         output = ["--output-folder", forge / "channel"]
         tensorsmith("run", "conda", "mambabuild", "recipes/ingot", *output, **options)
-    assert any(path.endswith("/coal-1.0-0.conda") for path in mirror.served)
+    assert any("/coal-1.0-" in path for path in mirror.served)
     assert [*exposed, *readable_by_others(cache), *readable_by_others(forge)] == []
     packages = list(forge.glob("channel/*/*.conda"))
     assert len(packages) == 2
     assert not any(SECRET.encode() in data for file in packages for data in info_of(file).values())
 
 
+@pytest.mark.parametrize(
+    "mirror", [f"me:{SECRET}@{{}}", f"{{}}/api/repo/t/{SECRET}"], indirect=True
+)
 def test_an_environment_that_the_tool_installs_has_no_record_of_it(mirror, tmp_path, monkeypatch):
     monkeypatch.setenv("TENSORSMITH_CACHE", str(tmp_path / "cache"))
     conda_forge.install(conda_forge.solve(["coal"]), tmp_path / "env")
-    assert "127.0.0.1" in (tmp_path / "env/conda-meta/coal-1.0-0.json").read_text()
+    (record,) = tmp_path.glob("env/conda-meta/coal-*.json")
+    assert "127.0.0.1" in record.read_text()
     assert list(readable_by_others(tmp_path)) == []
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("mirror", ["{}"], indirect=True)
 def test_the_launchers_log_keeps_the_token_of_pips_index(mirror, tmp_path):
     index = f"http://127.0.0.1:{mirror.server_port}/t/{SECRET}/simple"
     pip = {"PIP_INDEX_URL": index, "PIP_CONFIG_FILE": os.devnull, "PIP_FIND_LINKS": ""}
