@@ -17,6 +17,7 @@ from tensorsmith.provenance.seal import seal
 from tensorsmith.provenance.untested import INPUTS, untested_reason
 from tensorsmith.recipes.digest import SHARED, files_of
 from tensorsmith.toolchain import conda_forge
+from tensorsmith.toolchain.isolation import is_stray
 from tensorsmith.toolchain.lock import lock_file
 
 
@@ -64,7 +65,7 @@ def _seal_all(job: Job, files: Sequence[Path], inputs: Record, folder: Path) -> 
     }
     if f"../{SHARED}" in (job.view.recipe_dir / "meta.yaml").read_text("utf-8", "replace"):
         shared = files_of(job.view.recipe_dir.with_name(SHARED))  # the rest of its recipe
-        additions |= {f"info/recipe/{SHARED}/{name}": data for name, data in shared.items()}
+        additions |= {f"info/recipe/{SHARED}/{n}": shared[n] for n in shared if not is_stray(n)}
     own = (Path(options[key]) for key in OWN_INPUTS if key in options)
     private = [job.view.recipe_dir, job.view.recipe_dir.resolve(), *own, *job.view.patches]
     sealed = [folder / file.parent.name / file.name for file in files]

@@ -8,6 +8,8 @@ from tensorsmith.channel.records import OUR_BUILD, Record
 
 # A build number is a multiple of this, for flavor, origin and own inputs, plus the revision.
 REVISIONS = 500
+# A name and a build string that comes from a wheel, and has no Python.
+SHARED_LIBRARY = re.compile(r"lib\S+ (?!.*_py\d+_)(\w+_)?wheel_\w+|tensorflow-abi \w+")
 
 
 def all_series(records: Iterable[Record]) -> list[list[Record]]:
@@ -29,6 +31,11 @@ def series_of(record: Record) -> Hashable:
         # `own` is in the string, so the half of the rank's numbers that it takes need not count.
         return *package, match["start"], number_of(record) // (2 * REVISIONS)
     return *package, re.sub(r"(^|_)\d+$", "", record.build)
+
+
+def is_shared_library(record: Record) -> bool:
+    """Whether the build for any Python makes it, with the same files each time."""
+    return bool(record.digest and SHARED_LIBRARY.fullmatch(f"{record.name} {record.build}"))
 
 
 def number_of(record: Record) -> int:
