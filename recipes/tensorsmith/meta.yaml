@@ -18,7 +18,7 @@
 
 package:
   name: tensorsmith
-  version: "{{ found.group(1) if found else 0 }}"
+  version: "{{ found[1] if found else 0 }}"
 
 # conda-build copies the source before it reads the variant keys, so build.sh takes the tool's.
 source:

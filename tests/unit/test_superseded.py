@@ -68,3 +68,28 @@ def test_audit_finds_a_constraint_that_the_index_has_lost(lab):
     edit_index(lab, "linux-64", {OLD: {"constrains": []}})
     (finding,) = audit_channel(lab).findings
     assert "differ on its constrains" in finding.detail
+
+
+def test_a_shared_library_replaces_the_copy_of_each_python(tmp_path):
+    for number, build in enumerate(("py311_h000000000a_3", "py312_h000000000b_0")):
+        fields = {"build_number": int(build[-1]), "timestamp": 10**12 + number}
+        make_package(tmp_path, "liba", build=f"wheel_{build}", **fields)
+    new = {"track_features": "late", "timestamp": 10**12 + 9}
+    make_package(tmp_path, "liba", build="wheel_h000000000c_0", **new)
+    Channel(tmp_path).repair_index()
+    records = json.loads((tmp_path / "linux-64/repodata.json").read_text())["packages.conda"]
+    *old, last = sorted(records.values(), key=lambda record: record["timestamp"])
+    assert all(r["build_number"] < last["build_number"] for r in old)
+    assert [record["track_features"] for record in old] == ["late", "late"]
+
+
+def test_two_machines_publish_two_pythons_that_share_a_library(tmp_path):
+    for python in ("py311", "py312"):
+        lab = tmp_path / python
+        make_package(lab, "liba", info={"made": python}, build="wheel_h000000000c_0")
+        depends = ["liba 1.0 wheel_h000000000c_0"]
+        make_package(lab, "a", build=f"wheel_{python}_h000000000a_0", depends=depends)
+        publish(str(tmp_path / "site"), lab)
+    assert len(ranking(tmp_path / "site")) == 3
+    library = "linux-64/liba-1.0-wheel_h000000000c_0.conda"
+    assert (tmp_path / "site" / library).read_bytes() == (tmp_path / "py311" / library).read_bytes()

@@ -7,8 +7,10 @@ from functools import cache
 from tensorsmith.channel.checksums import parse_checksums
 from tensorsmith.channel.contents import Contents
 from tensorsmith.channel.destination import Destination
+from tensorsmith.channel.package_file import read_record
 from tensorsmith.channel.records import Record
-from tensorsmith.channel.series import series_of
+from tensorsmith.channel.series import is_shared_library, series_of
+from tensorsmith.channel.unfinished import unfinished
 from tensorsmith.console import counted
 from tensorsmith.errors import Refused
 from tensorsmith.publish.screening import check_for_secrets, restricted, stranded, untested
@@ -18,6 +20,7 @@ SHOWN = 10
 NEVER_CHANGES = (
     "A published file never changes. --skip-different keeps what is there and publishes the rest."
 )
+PRUNED = "a file of that name was pruned there. Change its recipe, to give it a new revision"
 
 
 @dataclass(frozen=True)
@@ -51,20 +54,28 @@ def make_plan(source: Source, destination: Destination, choices: Choices) -> Pla
     if not choices.allow_untested:
         note = "it is untested, as {} (--allow-untested copies it)"
         held |= {record: note.format(why) for record, why in not_tested.items()}
-    held |= stranded([record for record in new if record not in held], held, plan.there)
+    going = [record for record in new if record not in held]
+    held |= stranded(going, held, plan.there, source.contents)
     # A machine keeps its old builds, and need not hear of each at every publish.
-    pruned = set(plan.there.pruned) if source.contents.indexes else set()
-    plan.left_out = {record.path: why for record, why in held.items() if record not in pruned}
+    pruned = {(r, r.timestamp) for r in plan.there.pruned if source.contents.indexes}
+    plan.left_out = {r.path: why for r, why in held.items() if (r, r.timestamp) not in pruned}
     plan.left_out |= dict.fromkeys(source.unlisted, "it is not in the channel's index")
 
     different = []
     for record, files in sorted(source.packages.items()):
         if record in held:
             continue
-        if clashes := [file.path for file in files if there.differs(file)]:
-            different += clashes
-            if record.path in clashes:  # its bill and wheels would tell of another file
-                continue
+        clashes = [file.path for file in files if there.differs(file)]
+        if record.path in clashes and record not in listed and there.is_left_over(record):
+            plan.new.append(there.record_of(record))
+            plan.left_out[record.path] = "another publish brought that build, which is listed now"
+            continue
+        if record.path in clashes and record in listed and is_shared_library(record):
+            plan.left_out[record.path] = "the build for another Python has brought it"
+            continue
+        different += clashes
+        if record.path in clashes:  # its bill and wheels would tell of another file
+            continue
         if record not in listed:
             plan.new.append(record.with_fields({"untested": not_tested.get(record)}))
         plan.files += (file for file in files if file.path not in clashes)
@@ -95,8 +106,8 @@ def _removed_there(records: Collection[Record], there: Contents) -> dict[Record,
     for record in records:
         twin = faulty.get((series_of(record), record.digest or record.build))
         if removal := there.removals.get(record):
-            held[record] = f"it was {'pruned' if removal.is_pruned else 'withdrawn'} there"
-        elif twin and record not in listed:
+            held[record] = PRUNED if removal.is_pruned else "it was withdrawn there"
+        elif twin and record not in listed and "untested" not in twin.fields:
             held[record] = f"it is the same build as {twin.file_name}, which was withdrawn"
     return held
 
@@ -110,6 +121,14 @@ class _Published:
 
     def size(self, path: str) -> int | None:
         return self._sizes(path.rpartition("/")[0]).get(path)
+
+    def is_left_over(self, record: Record) -> bool:
+        """Whether a run that has not ended, and may never end, brought a file of this build."""
+        return bool(record.digest) and record.path in unfinished(self._destination)
+
+    def record_of(self, record: Record) -> Record:
+        with self._destination.open(record.path) as file:
+            return read_record(file, record.subdir, record.file_name)
 
     def differs(self, file: File) -> bool:
         """Reads the file only if nothing lists it, as after a run that was cut short."""

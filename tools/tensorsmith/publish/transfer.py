@@ -25,7 +25,8 @@ def transfer(
     plan: Plan, destination: Destination, bounds: Bounds | None = None, is_published: bool = True
 ) -> None:
     """Every step can be done again, so a run that has nothing new still ends one cut short."""
-    begun = unfinished(destination).intersection(file.path for file in plan.files)
+    own = [*(file.path for file in plan.files), *(record.bom_path for record in plan.new)]
+    begun = unfinished(destination).intersection(own)
     paths = {*begun, *(file.path for file in plan.uploads), *(r.path for r in plan.new)}
     with editing(destination, paths, is_published) as editor:
         _upload(plan, destination)
@@ -73,9 +74,9 @@ def _correct(plan: Plan, bounds: Bounds, subdir: str, patches: Patches) -> None:
 
 
 def _list(plan: Plan, destination: Destination, records: Sequence[Record], index: Index) -> None:
-    if records and index.removals:  # there may be more than when the plan was made
+    if records:  # more may have been removed than when the plan was made
         there = Contents.of(destination).with_index(index)
-        for record, why in stranded(plan.new, (), there).items():
+        for record, why in stranded(plan.new, (), there, plan.source.contents).items():
             raise Failed(f"{record.path} cannot be listed: {why} just now", "Publish again.")
     index.add(records)
 
