@@ -1,4 +1,4 @@
-"""The script, toolchain and flags of each source build, over the real code in TensorFlow's wheel."""
+"""The script, toolchain and flags of each source build, over the real code in upstream's wheel."""
 
 import re
 import shutil

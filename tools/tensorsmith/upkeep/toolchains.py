@@ -7,7 +7,15 @@ from tensorsmith.matrix.model import TENSORFLOW, Build, Matrix
 from tensorsmith.project import CHECKOUT, shipped_matrix
 
 PAGE = CHECKOUT / "docs/source-builds.md"
-HEADER = ("Line", "Bazel", "Ours", "clang", "Wheel's CUDA", "Our CUDA", "LLVM that XLA contains")
+HEADER = (
+    "Line",
+    "Upstream's Bazel",
+    "Our Bazel",
+    "clang",
+    "Wheel's CUDA",
+    "Our CUDA",
+    "XLA's LLVM",
+)
 GPU_HEADER = ("Line", "Flavor", "Compiled for", "`--gpu-arch` also takes")
 
 
