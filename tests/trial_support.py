@@ -40,7 +40,7 @@ genrule(name = "b", outs = ["big.h"], cmd = "$(location :big_tool) > $@", tools 
 cc_library(name = "big", hdrs = ["big.h"])
 cc_library(name = "via_big", deps = [":big"])
 cc_library(name = "after_big", srcs = ["after_big.cc"], copts = ["-mbmi"], deps = [":via_big"])
-cc_library(name = "also_after_big", srcs = ["a_first.cc"], deps = [":via_big"])
+cc_library(name = "also_after_big", srcs = ["core/a_first.cc"], deps = [":via_big"])
 
 cc_library(name = "kernels", srcs = glob(["core/kernels/*"]), deps = [":framework"])
 cc_library(
@@ -83,7 +83,7 @@ def make_large_standin(folder, line, files, cuda=False, filler=""):
         "many/tool.cc": TOOL,
         "many/big_tool.cc": TOOL,
         "many/after_big.cc": '#include "many/big.h"\n',
-        "many/a_first.cc": '#include "many/big.h"\n',
+        "many/core/a_first.cc": '#include "many/big.h"\n',
         "many/core/kernels/matmul_op_real.cc": filler,  # known to be hard
     }
     groups = {

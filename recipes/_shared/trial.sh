@@ -26,11 +26,9 @@ run_trial() {
 
 # choose_files PACKAGE STEPS
 choose_files() {
-  local aspects=--aspects="//$1:trial.bzl%sample,//$1:trial.bzl%goals"
   echo 'CHOSEN = {}' >"$1/chosen.bzl"
-  # aquery lists the actions of the aspects that the server has already applied.
-  run_bazel build --nobuild "${aspects}" -- "${targets[@]}" || return
-  run_bazel aquery --output=textproto --include_param_files "deps(set(${targets[*]}))" |
+  run_bazel aquery --output=textproto --include_param_files \
+    --aspects="//$1:trial.bzl%sample,//$1:trial.bzl%goals" "deps(set(${targets[*]}))" |
     "${BUILD_PREFIX}/bin/python" -B "${shared}/trial_plan.py" --chosen "$1/chosen.bzl" --steps "$2" \
       --hard-files "${RECIPE_DIR}/from_source/hard_files.txt" "${applied_patches[@]}"
 }

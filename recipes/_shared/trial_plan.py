@@ -19,9 +19,9 @@ LIBRARY = re.compile(r"\.so(\.\d+)*$")
 NO_FILE = ("Middleman", "RunfilesTree")
 
 
-def hard_files(lists: Sequence[Path], patches: Sequence[Path]) -> set[str]:
+def hard_files(listing: Path, patches: Sequence[Path]) -> set[str]:
     """Those that the recipe lists, and those that a patch has changed."""
-    lines = (line for path in lists if path.exists() for line in path.read_text().splitlines())
+    lines = listing.read_text().splitlines() if listing.exists() else []
     texts = (patch.read_text(errors="replace") for patch in patches)
     patched = (name for text in texts for name in re.findall(r"(?m)^\+\+\+ [^/]+/(\S+)", text))
     # XLA and TSL lie under third_party, and are compiled as repositories of their own.
@@ -62,7 +62,7 @@ def main() -> None:
 
     if not (nodes := needed_nodes(sys.stdin)):
         sys.exit("Bazel listed no actions")
-    sample = choose(nodes, hard_files([options.hard_files], options.patches))
+    sample = choose(nodes, hard_files(options.hard_files, options.patches))
     actions = [*sample.files, *(node for node in sample.others if node.mnemonic not in NO_FILE)]
     chosen = {node.outputs[0]: 1 for node in actions}
     options.chosen.write_text(f"CHOSEN = {json.dumps(chosen, indent=4, ensure_ascii=False)}\n")

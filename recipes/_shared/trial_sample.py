@@ -15,12 +15,14 @@ FEWEST = 30  # a small project may go over that share
 # rules_foreign_cc makes one action of a whole project, such as ZenDNN.
 WHOLE_PROJECT = re.compile(r"Cc\w+Rule")
 BUILDS = re.compile(rf"Cpp(Compile|Link|Archive)\w*|{WHOLE_PROJECT.pattern}")
+# It is a repository of its own, but a large one, so its folders count as the tree's do.
+XLA = re.compile(r"^external/(local_)?xla/")
 
 Nodes = frozenset[Node]
 
 
 class Kind(NamedTuple):
-    name: str  # a vendored project, or the path of a file that is known to be hard
+    name: str  # such as external/curl or tensorflow/lite, or the path of a known hard file
     suffix: str
     is_generated: bool
     flags: tuple[str, ...]  # they also tell a tool's files from the package's
@@ -64,37 +66,41 @@ def choose(nodes: Sequence[Node], hard_files: Collection[str]) -> Sample:
         return sum(budget if WHOLE_PROJECT.match(a.mnemonic) else bool(a.source) for a in actions)
 
     costs = {needs: cost(needs) for needs in set(map(before.of, files))}
-    waiting: dict[Kind, Node] = {}
+    kinds: dict[Kind, list[Node]] = {}
     for file in sorted(files, key=lambda file: (costs[before.of(file)], file.outputs)):
         if not file.is_of_aspect:
-            waiting.setdefault(kind_of(file, hard_files), file)
+            kinds.setdefault(kind_of(file, hard_files), []).append(file)
 
-    chosen: list[Node] = []
-    done: set[Node] = set()
+    waiting = {kind: before.of(members[0]) for kind, members in kinds.items()}
+    tools: Nodes = frozenset()
     while waiting:
-        extra = {needs: cost(needs - done) for needs in set(map(before.of, waiting.values()))}
-        cheapest = min(extra, key=extra.__getitem__)
-        if cost(done) + extra[cheapest] >= budget:
+        cheapest = min(dict.fromkeys(waiting.values()), key=lambda needs: cost(needs - tools))
+        room = budget - cost(tools | cheapest) - (len(kinds) - len(waiting))
+        if room <= 0:
             break
-        done |= cheapest
-        for kind in [kind for kind, file in waiting.items() if before.of(file) == cheapest]:
-            if waiting[kind] in done or cost(done) < budget:
-                chosen.append(waiting.pop(kind))
-                done.add(chosen[-1])
+        tools |= cheapest
+        for kind in [kind for kind, needs in waiting.items() if needs == cheapest][:room]:
+            del waiting[kind]
+
+    # The cheapest file of a kind includes the least. Take the dearest that these tools allow.
+    paid = {needs for needs in costs if needs <= tools}
+    chosen = [
+        max((f for f in members if before.of(f) in paid), key=lambda f: costs[before.of(f)])
+        for kind, members in kinds.items()
+        if kind not in waiting
+    ]
     others = [
         node
         for node in nodes
         if node.outputs and not before.nearest[node] and not BUILDS.fullmatch(node.mnemonic)
     ]
-    return Sample(chosen, list(waiting), cost(done), len(files), others)
+    return Sample(chosen, list(waiting), cost(tools.union(chosen)), len(files), others)
 
 
 def kind_of(file: Node, hard_files: Collection[str]) -> Kind:
     path = re.sub(r"^bazel-out/[^/]+/[^/]+/", "", file.source)
-    project = re.match(r"external/([^/]+)|third_party/([^/]+)|", path)
-    name = (project and (project[1] or project[2])) or "the main tree"
-    if any(f"/{path}".endswith(f"/{hard}") for hard in hard_files):
-        name = path
+    is_hard = any(f"/{path}".endswith(f"/{hard}") for hard in hard_files)
+    name = path if is_hard else "/".join(PurePosixPath(XLA.sub("", path)).parent.parts[:2]) or "."
     return Kind(name, PurePosixPath(path).suffix, path != file.source, tuple(file.arguments))
 
 

@@ -51,10 +51,10 @@ def test_a_trial_compiles_a_file_of_each_kind_and_the_build_goes_on_from_it(
         *(f"external/{name}/avx512.c" for name in ("zlib", "curl", "grpc", "xnnpack")),
         "many/core/kernels/matmul_op_real.cc",
         "bazel-out/k8-opt/bin/tensorflow/generated.cc",
-        "many/big_tool.cc",  # as a tool's file
+        "many/compiler/part_10.cc",  # a tool's
     } < set(chosen)
     # These wait for a header that takes 60 files to generate, or are not part of the build.
-    assert not {"many/a_first.cc", "many/after_big.cc", "many/unused.cc"} & set(chosen)
+    assert not {"many/core/a_first.cc", "many/after_big.cc", "many/unused.cc"} & set(chosen)
     assert "the trial leaves out what would wait for too much of the build: 1 more" in trial
     objects = list(recipe.folder.glob("cache/bazel/builds/*/output/execroot/*/bazel-out/**/*.o"))
     compiled, total = map(int, re.search(r"compiles (\d+) of (\d+) files", trial).groups())
