@@ -120,10 +120,18 @@ def test_the_first_releases_file_still_opens_whole():
     assert (old.cpu_levels["zen3"], old.cpu_levels["zen6"]) == (3, 4)
 
 
+def _is_later(build):
+    return build.flavor == "cuda13" or (build.tf, build.origin) == ("2.22.0", "source")
+
+
 def test_the_last_releases_file_opens_beside_todays_recipes(root, matrix):
     shutil.copy(Path(__file__).with_name("matrix-format-1.yaml"), root / "matrix.yaml")
     rerender(project := Project(root))
-    assert project.matrix.builds == {n: b for n, b in matrix.builds.items() if n != "tensorsmith"}
+    assert project.matrix.builds == {
+        name: tuple(b for b in builds if not _is_later(b))
+        for name, builds in matrix.builds.items()
+        if name != "tensorsmith"
+    }
     for name, recipe in project.matrix.recipes.items():
         assert recipe.packages == matrix.recipes[name].packages
     view = RecipeView(root / "recipes/zentf", default_build(matrix, "zentf"), {})

@@ -46,7 +46,7 @@ def test_a_fork_may_know_another_of_amds_gpus_but_has_the_same_nvcc(matrix, tmp_
 
 
 def test_a_matrix_of_format_1_refuses_a_letter_too():
-    old = load_matrix(ROOT / "tests/unit/matrix-0.1.0.yaml")
+    old = load_matrix(ROOT / "tests/unit/matrix-format-1.yaml")
     assert plan(old, "2.20.0", "cuda", "sm_120").builds
     with pytest.raises(Refused, match="as integers"):
         plan(old, "2.20.0", "cuda", "sm_90a")

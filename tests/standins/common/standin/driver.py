@@ -18,7 +18,7 @@ if SETTINGS["language"] in words:
     for index, word in enumerate(words):
         if word in ("-iquote", "-isystem"):
             command += [*SETTINGS["to_host"], f"{word}{words[index + 1]}"]
-        elif word.startswith(("-D", "-U", "-I", "-std=")) and "redacted" not in word:
+        elif word.startswith(("-D", "-U", "-I", "-std=", "-w")) and "redacted" not in word:
             command.append(word)
     command += ["-I.", "-MD", "-MF", depends, "-c", source, "-o", output]
 else:

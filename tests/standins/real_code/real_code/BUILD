@@ -2,7 +2,7 @@ load("@settings//:settings.bzl", "CUDA", "ROCM")
 
 package(default_visibility = ["//visibility:public"])
 
-GPU = ["-x", "cuda", "-DGOOGLE_CUDA=1"] if CUDA else ["-x", "rocm", "-DTENSORFLOW_USE_ROCM=1"]
+GPU = ["-x", "cuda", "-w", "-DGOOGLE_CUDA=1"] if CUDA else ["-x", "rocm", "-w", "-DTENSORFLOW_USE_ROCM=1"]
 
 cc_library(name = "kernels", srcs = ["kernels_gpu.cc"], copts = GPU + ["--oldest-gpu"], deps = ["//:headers"], linkstatic = True)
 
