@@ -43,6 +43,7 @@ void SumRows(OpKernelContext* context, TTypes<Eigen::half, 1>::Tensor sums,
 }  // namespace tensorflow::functor
 
 #if __has_include("xla/service/gpu/kernels/cutlass_gemm_epilogue.cu.h")  // 2.16
+#include "cutlass/epilogue/collective/collective_builder.hpp"  // which the next counts on
 #include "xla/service/gpu/kernels/cutlass_gemm_epilogue.cu.h"
 #else
 #include "xla/stream_executor/cuda/topk_kernel_cuda_common.cu.h"
