@@ -38,6 +38,6 @@ cpu_name:
   - pixi_v3
   - pixi_v4
 
-# Optional. A later revision than the row's, to replace an earlier build.
+# Optional. In place of the row's, for a build number above an earlier build's.
 revision:
   - ''

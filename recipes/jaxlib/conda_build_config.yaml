@@ -12,7 +12,7 @@ origin:
 tf:
   - 2.20.0
 
-# Optional. A later revision than the row's, to replace an earlier build.
+# Optional. In place of the row's, for a build number above an earlier build's.
 revision:
   - ''
 
@@ -32,6 +32,6 @@ gpu_archs:
 checksum:
   - ''
 
-# Optional. The same for your own patches.
+# Optional. The same, for a build that has only patches of your own.
 patch_checksum:
   - ''

@@ -12,7 +12,7 @@ origin:
 flavor:
   - cpu
 
-# Optional. A later revision than the row's, to replace an earlier build.
+# Optional. In place of the row's, for a build number above an earlier build's.
 revision:
   - ''
 
@@ -28,6 +28,6 @@ patch_files:
 checksum:
   - ''
 
-# Optional. The same for your own patches.
+# Optional. The same, for a build that has only patches of your own.
 patch_checksum:
   - ''

@@ -19,8 +19,9 @@ package:
   name: tensorflow-text
   version: {{ this.version }}
 
-# Only the scripts that recipes share. build.sh fetches the pinned wheel with your pip settings,
-# or upstream's archive through a cache, and checks it against the checksum in releases.yaml.
+# Only the scripts that recipes share. build.sh fetches the code and checks it against releases.yaml,
+# because a `url` here could not follow your pip index, nor change from row to row: conda-build
+# fetches the source before it knows the variant. So the scripts apply the patches too.
 source:
   - path: ../_shared
     folder: shared

@@ -5,6 +5,6 @@ source "${SRC_DIR}/shared/wheel.sh"
 # shellcheck source=recipes/tensorflow/headers.sh
 source "${RECIPE_DIR}/headers.sh"
 
-get_wheels
+get_wheels # for origin source, by running from_source/build.sh
 check_libraries tensorflow/libtensorflow_{cc,framework}.so.2 'tensorflow/include/*' -x "${python_headers[@]}" '*.so'
 extract_licenses tensorflow/include/LICENSE '*.dist-info/LICENSE' tensorflow/THIRD_PARTY_NOTICES.txt

@@ -15,11 +15,11 @@ nvidia_driver:
   - required
   - optional
 
-# Optional. A later revision than the row's, to replace an earlier build.
+# Optional. In place of the row's, for a build number above an earlier build's.
 revision:
   - ''
 
-# Optional. The same for the libraries, where it is not `revision`.
+# Optional. With `revision`: that of the libraries, if it is another.
 lib_revision:
   - ''
 
@@ -59,6 +59,6 @@ gpu_archs:
 checksum:
   - ''
 
-# Optional. The same for your own patches.
+# Optional. The same, for a build that has only patches of your own.
 patch_checksum:
   - ''

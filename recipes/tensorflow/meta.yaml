@@ -1,47 +1,66 @@
-# README.md has a table of these packages, and says what each field of `this` holds.
+# Read README.md first: it has a table of the packages, and the fields of `this`.
+# After any edit in this folder or in ../_shared, run `./tensorsmith rerender` and commit builds.json.
+# That gives the changed builds new names. conda-build does not check it.
 
 {#- The variant keys in conda_build_config.yaml choose one build, and `this` is its row in builds.json.
     conda-build's first pass has no variant yet, and reads the default row. #}
 {% set builds = load_file_data("builds.json", from_recipe_dir=True) %}
 {% set key = [target_platform, tf, flavor, PY_VER, origin] | join(" ") if origin is defined else builds.default %}
 {% set this = builds.get(key, builds.unknown) %}
-{%- if (wheel_file if origin == "wheel" else source_dir or patch_files or gpu_archs) %}
-{#- A build from your own input has another name and number, which the row also gives. #}
-{% set this = dict(this, **this.get("own", {})) %}
-{%- endif %}
-{#- Jinja cannot raise an error, but conda-build stops and prints the name of a missing template. #}
-{% if this.refusal %}{% include this.refusal %}{% endif %}
 
-{#- The optional key `revision` picks a later build number, and `checksum` stands for your own input. #}
-{% set number = range(*this.numbers)[revision | int] if revision else this.number %}
-{% set digest = (checksum or patch_checksum or this.digest)[:10] %}
-{% set string = this.label ~ "_h" ~ digest ~ "_" ~ number %}
-{#- The libraries have a name of their own, as every Python can share them. #}
-{% set lib_number = range(*this.numbers)[(lib_revision or revision) | int] if lib_revision or revision else this.lib_number %}
-{% set lib_digest = (checksum or patch_checksum or this.lib_digest)[:10] %}
-{% set lib_string = this.lib_label ~ "_h" ~ lib_digest ~ "_" ~ lib_number %}
+{#- Optional variant keys replace fields of the row. They are empty by default: on a first reading,
+    skip to `version`. #}
+{% set own_wheel = origin == "wheel" and wheel_file %}
+{% set own_source = origin == "source" and (source_dir or patch_files or gpu_archs) %}
+{% if own_wheel or own_source %}
+  {% set this = dict(this, **this.get("own", {})) %}
+{% endif %}
+{% if this.refusal %}
+  {#- Jinja cannot raise an error, but conda-build stops and prints the name of a missing template. #}
+  {% include this.refusal %}
+{% endif %}
+{% if own_wheel and wheel_compiler %}
+  {% set label = this.label | replace(this.compiler, wheel_compiler) %}
+  {% set this = dict(this, compiler=wheel_compiler, label=label, lib_label=label) %}
+{% endif %}
+{% if own_wheel and wheel_glibc %}
+  {% set this = dict(this, glibc=wheel_glibc) %}
+{% endif %}
+{% if tensorrt_version and this.tensorrt %}
+  {% set this = dict(this, tensorrt=tensorrt_version) %}
+{% endif %}
+{% if checksum or patch_checksum %}
+  {% set digest = (checksum or patch_checksum)[:10] %}
+  {% set this = dict(this, digest=digest, lib_digest=digest) %}
+{% endif %}
+{% if revision %}
+  {#- Revision 2 of the numbers from 1 to 500 is build number 3. #}
+  {% set numbers = range(*this.numbers) %}
+  {% set this = dict(this, number=numbers[revision | int], lib_number=numbers[(lib_revision or revision) | int]) %}
+{% endif %}
 
 {% set version = this.version %}
+{% set string = this.label ~ "_h" ~ this.digest ~ "_" ~ this.number %}
+{#- The libraries have a build string of their own, as every Python can share them. #}
+{% set lib_string = this.lib_label ~ "_h" ~ this.lib_digest ~ "_" ~ this.lib_number %}
 {% set cuda = this.device == "cuda" %}
-{#- The compiler that made the code, such as clang18. With the version, it is the C++ ABI. #}
-{% set made_by = wheel_compiler if wheel_file and wheel_compiler else this.compiler %}
-{% set string = string | replace(this.compiler, made_by) %}
-{% set lib_string = lib_string | replace(this.compiler, made_by) %}
-{% set tensorrt = (tensorrt_version or this.tensorrt).split(".") if this.tensorrt else none %}
+{% set tensorrt = this.tensorrt.split(".") if this.tensorrt else none %}
 
 package:
   name: tensorflow-split
   version: {{ version }}
 
-# Only the scripts that recipes share. build.sh fetches the pinned wheel with your pip settings,
-# or upstream's archive through a cache, and checks it against the checksum in releases.yaml.
+# Only the scripts that recipes share. build.sh fetches the code and checks it against releases.yaml,
+# because a `url` here could not follow your pip index, nor change from row to row: conda-build
+# fetches the source before it knows the variant. So the scripts apply the patches too.
 source:
   - path: ../_shared
     folder: shared
 
-# build.sh gets a wheel: upstream's, your own, or one that it compiles. The outputs repackage it.
+# build.sh gets a wheel: upstream's, which takes minutes; your own; or one that it compiles, which
+# takes tens of core-hours. The outputs repackage it.
 build:
-  number: {{ number }}
+  number: {{ this.number }}
   force_use_keys:  # conda-build does not see a key that only `set` reads
     - tf
     - flavor
@@ -121,18 +140,18 @@ outputs:
   - name: tensorflow-base{{ suffix }}
     script: install.sh
     build: &repackaged
-      number: {{ number }}
+      number: {{ this.number }}
       string: {{ string }}
-      # The solver prefers fewer features: none for CUDA, one for the CPU, two for ROCm.
+      # The solver prefers fewer features: one for the CPU, two for ROCm. CUDA is explained below.
       track_features:
         {%- for feature in this.track_features %}
         - {{ feature }}
         {%- endfor %}
       run_exports: &python_exports
-        - tensorflow-abi =={{ version }}.{{ made_by }}
+        - tensorflow-abi =={{ version }}.{{ this.compiler }}
         - tensorflow =={{ version }}
       # conda-build's passes over binaries take minutes on a gigabyte. The scripts set run paths and
-      # compile Python files themselves, and `tensorsmith build` checks the libraries.
+      # compile Python files themselves. `tensorsmith build` checks the links, with this whitelist.
       binary_relocation: false
       detect_binary_files_with_prefix: false
       overlinking_ignore_patterns:
@@ -172,7 +191,8 @@ outputs:
       run:
         - python
         - {{ pin_subpackage("libtensorflow_cc" ~ suffix, exact=True) }}
-        - __glibc >={{ wheel_glibc if wheel_file and wheel_glibc else this.glibc }}
+        # No compiler is in this environment to export these three.
+        - __glibc >={{ this.glibc }}
         - libgcc >=13
         - libstdcxx >=13
         # numpy, keras, protobuf and the rest: the release's `requires` in releases.yaml.
@@ -180,7 +200,7 @@ outputs:
         - {{ spec }}
         {%- endfor %}
         {%- if cuda %}
-        - libtensorflow_cc =={{ version }}
+        - libtensorflow_cc =={{ version }}  # the usual name, in whichever of its two forms fits
         {%- endif %}
       run_constrained:
         # What is known to fail beside it: see constraints.yaml.
@@ -188,7 +208,7 @@ outputs:
         - {{ spec }}
         {%- endfor %}
         {%- if cuda %}
-        - tensorflow-base =={{ version }} *_h{{ digest }}_*
+        - tensorflow-base =={{ version }} *_h{{ this.digest }}_*  # a CPU build's would hold the same files
         {%- endif %}
 
   # The two large libraries, and the C interface. It needs no Python.
@@ -196,11 +216,11 @@ outputs:
     script: install_c.sh
     build: &library
       <<: *repackaged
-      number: {{ lib_number }}
+      number: {{ this.lib_number }}
       string: {{ lib_string }}
       skip: true  # [reuse_libraries]
       run_exports: &library_exports
-        - tensorflow-abi =={{ version }}.{{ made_by }}
+        - tensorflow-abi =={{ version }}.{{ this.compiler }}
         - libtensorflow =={{ version }}
     requirements:
       build:
@@ -208,27 +228,27 @@ outputs:
         - python >=3.9
         - unzip
       run:
-        - tensorflow-abi =={{ version }}.{{ made_by }}
-        - __glibc >={{ wheel_glibc if wheel_file and wheel_glibc else this.glibc }}
+        - tensorflow-abi =={{ version }}.{{ this.compiler }}
+        - __glibc >={{ this.glibc }}
         - libgcc >=13
         - libstdcxx >=13
         {%- if this.cpu_level %}
-        - tensorsmith-cpu-level >={{ this.cpu_level }}  # installs only on a CPU of that x86-64 level
+        - tensorsmith-cpu-level >={{ this.cpu_level }}  # from ../cpu-level: needs a CPU of that level
         {%- endif %}
         # CUDA's libraries: the release's `cuda` in releases.yaml.
         {%- for spec in this.cuda %}
         - {{ spec }}
         {%- endfor %}
         {%- if tensorrt %}
-        - tensorrt >={{ tensorrt[0] }}.{{ tensorrt[1] }},{{ tensorrt[0] }}.*
+        - tensorrt >={{ tensorrt[0] }}.{{ tensorrt[1] }},{{ tensorrt[0] }}.*  # from ../tensorrt
         {%- endif %}
       run_constrained:
         {%- for spec in this.lib_constraints %}
         - {{ spec }}
         {%- endfor %}
         {%- if cuda %}
-        - __cuda >=12  # no driver will do, but not one that is too old
-        - libtensorflow =={{ version }} *_h{{ lib_digest }}_*  # another build's has the same files
+        - __cuda >=12  # it installs without a driver, but not with one older than 12
+        - libtensorflow =={{ version }} *_h{{ this.lib_digest }}_*  # a CPU build's would hold the same files
         {%- endif %}
 
   # The C++ headers.
@@ -244,29 +264,29 @@ outputs:
         {%- if cuda %}
         - libtensorflow =={{ version }}
       run_constrained:
-        - libtensorflow_cc =={{ version }} *_h{{ lib_digest }}_*
+        - libtensorflow_cc =={{ version }} *_h{{ this.lib_digest }}_*
         {%- endif %}
 
   # ---- The rest are empty. ----
 
   # What compiled extensions depend on. It admits only a TensorFlow that they can load into.
   - name: tensorflow-abi
-    version: {{ version }}.{{ made_by }}
+    version: {{ version }}.{{ this.compiler }}
     build:
-      number: {{ lib_number }}
-      string: h{{ lib_digest }}_{{ lib_number }}
+      number: {{ this.lib_number }}
+      string: h{{ this.lib_digest }}_{{ this.lib_number }}
       skip: true  # [reuse_libraries]
     requirements:
       run_constrained:
-        - tensorflow-base =={{ version }} *_{{ made_by }}_*
-        - libtensorflow =={{ version }} *_{{ made_by }}_*
+        - tensorflow-base =={{ version }} *_{{ this.compiler }}_*
+        - libtensorflow =={{ version }} *_{{ this.compiler }}_*
 
 {%- if not cuda %}
 
-  # What people install.
+  # What people install. Its test is for all the parts, as each test installs a gigabyte.
   - name: tensorflow
     build:
-      number: {{ number }}
+      number: {{ this.number }}
       string: {{ string }}
       track_features:
         {%- for feature in this.track_features %}
@@ -287,7 +307,7 @@ outputs:
   # tensorflow-cpu or tensorflow-rocm. Installed by name, it keeps the device through later updates.
   - name: tensorflow-{{ this.device }}
     build:
-      number: {{ number }}
+      number: {{ this.number }}
       string: {{ string }}
       run_exports: *python_exports
     requirements:
@@ -296,20 +316,29 @@ outputs:
 
 {%- else %}
 
-  # A CUDA build must rank first where there is a driver, and last where there is none, but a package
-  # has only one rank. So the four usual names are each made twice, by the variant key nvidia_driver:
-  #   required   depends on __cuda, and has no feature
-  #   optional   has three features, and build number 0 for pixi, which does not count features.
-  #              The solver takes it only when a request such as tensorflow-gpu leaves nothing else.
+  # A CUDA build must rank first where there is a driver, and last where there is none:
+  #
+  #                     asked for `tensorflow`    asked for `tensorflow-gpu`
+  #   with a driver     CUDA                      CUDA
+  #   without one       the CPU build             CUDA, as on a login node
+  #
+  # A package has only one rank. So the files are in the -cuda packages above, stored once, and each
+  # usual name is an empty package that is made twice, by the variant key nvidia_driver:
+  #
+  #   required   depends on __cuda and has no feature, so it comes first wherever it can install.
+  #   optional   has three features, so it comes last. pixi does not count features, so its build
+  #              number is also 0, although its string ends as the other's does.
+  #
+  # They depend on each other by version alone, so that either form will do.
   - name: tensorflow-base
     build: &usual_name
       force_use_keys: nvidia_driver  # as an item of a list, it would make build.sh run twice
       {%- if nvidia_driver == "required" %}
-      number: {{ number }}
+      number: {{ this.number }}
       string: {{ string }}
       {%- else %}
       number: 0
-      string: {{ string | replace("_h" ~ digest, "_nodriver_h" ~ digest) }}
+      string: {{ string | replace(this.label, this.label ~ "_nodriver") }}
       track_features:
         - tensorsmith-demerit-1
         - tensorsmith-demerit-2
@@ -351,10 +380,10 @@ outputs:
     build: &usual_library_name
       <<: *usual_name
       {%- if nvidia_driver == "required" %}
-      number: {{ lib_number }}
+      number: {{ this.lib_number }}
       string: {{ lib_string }}
       {%- else %}
-      string: {{ lib_string | replace("_h" ~ lib_digest, "_nodriver_h" ~ lib_digest) }}
+      string: {{ lib_string | replace(this.lib_label, this.lib_label ~ "_nodriver") }}
       {%- endif %}
       skip: true  # [reuse_libraries]
       run_exports: *library_exports
@@ -378,7 +407,7 @@ outputs:
   # Installed by name, it keeps the device through later updates.
   - name: tensorflow-gpu
     build: &choice
-      number: {{ number }}
+      number: {{ this.number }}
       string: {{ string }}
       run_exports: *python_exports
     requirements:

@@ -5,7 +5,8 @@ origins:
   wheel: [cpu, cuda, cuda-trt, rocm]
   source: [cpu, avx2, avx512, cuda, cuda-trt, rocm]
 
-# The packages that every Python shares, where a wheel below has `libraries`.
+# Every Python shares the libraries where a wheel below has their checksum: see README.md.
+# `without` lists the files that go only into the Python package, so an edit of one leaves them be.
 libraries:
   without: [install.sh, start_up.sh, conda_cpu.py, conda_settings.py, cuda.json, check_cuda.py, run_test.py]
 

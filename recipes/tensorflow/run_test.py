@@ -47,6 +47,16 @@ def test_it_was_compiled_for_the_flavors_instructions():
         assert "AVX2" in unused_instructions(), "this would not run on a CPU without AVX2"
 
 
+def test_the_c_and_cxx_interfaces_are_there():
+    for name in (
+        *("include/libtensorflow/tensorflow/c/c_api.h", "lib/libtensorflow.so"),
+        "include/libtensorflow_cc/tensorflow/core/framework/op_kernel.h",
+        *("lib/pkgconfig/tensorflow.pc", "lib/pkgconfig/tensorflow_cc.pc"),
+        *(f"lib/cmake/tensorflow/tensorflow-{n}.cmake" for n in ("config", "config-version", "cc")),
+    ):
+        assert Path(sys.prefix, name).is_file(), name
+
+
 def test_cuda_comes_from_the_environment():
     if FLAVOR.startswith("cuda"):
         subprocess.run([sys.executable, "check_cuda.py"], check=True)

@@ -12,7 +12,7 @@ flavor:
 python:
   - '3.11'
 
-# Optional. A later revision than the row's, to replace an earlier build.
+# Optional. In place of the row's, for a build number above an earlier build's.
 revision:
   - ''
 

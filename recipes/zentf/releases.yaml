@@ -5,6 +5,7 @@ origins: [wheel, source]
 needs: [tensorflow]
 
 # The packages that every Python shares, where a wheel below has `libraries`.
+# `without` lists the files that go only into the Python package.
 libraries:
   packages: [libzentf]
   without: [install.sh, settings.json, run_test.py]

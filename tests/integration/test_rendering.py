@@ -46,10 +46,16 @@ def test_the_outputs_are_those_of_the_row_and_of_the_tests_index(build):
 
 
 def test_reused_libraries_are_skipped_and_still_pinned():
-    view, outputs = view_of(CPU), outputs_of(CPU, reuse_libraries="1", lib_revision="7")
-    assert sorted(outputs) == sorted(map(str, view.python_part(view.row["revision"])))
+    view, outputs = (
+        view_of(CPU),
+        outputs_of(CPU, reuse_libraries="1", revision="5", lib_revision="7"),
+    )
+    assert sorted(outputs) == sorted(map(str, view.python_part(5)))
     library = view.libraries(7)[1]
-    assert str(library).replace("-", " ") in outputs[str(view.packages[0])]["requirements"]["run"]
+    assert (
+        str(library).replace("-", " ")
+        in outputs[str(view.python_part(5)[0])]["requirements"]["run"]
+    )
 
 
 @pytest.mark.parametrize(

@@ -268,7 +268,7 @@ def test_lint_finds_each_planted_fault_and_no_other(lab):
     edit(lab.matrix, "        wheels: [", "        cuda: [cuda-version]\n        wheels: [")
     edit(lab.root / "recipes/tensorflow-text/meta.yaml", "  license: Apache-2.0\n", "")
     lab.wheel("tensorflow_text", "2.20.0", "tampered")
-    edit(lab.root / "recipes/zentf/meta.yaml", "this.abi", "this.ab")
+    edit(lab.root / "recipes/zentf/meta.yaml", "this.version", "this.verson")
     before = snapshot(lab.root)
 
     found = lab.run("lint", status=1).stdout.splitlines()
@@ -284,7 +284,7 @@ def test_lint_finds_each_planted_fault_and_no_other(lab):
         "recipes/tensorflow, 2.20.0: [missing-requirement] The wheel needs `six`",
         "recipes/tensorflow, 2.20.0: [missing-requirement] The wheel needs `cuda-cudart >=12.3",
     ]
-    assert len(found) == len(expected), found
+    assert len(found) == len(expected), "\n".join(found)
     assert [line[: len(start)] for line, start in zip(found, expected, strict=True)] == expected
     assert snapshot(lab.root) == before
 

@@ -15,3 +15,4 @@ wheel:
     - keep-symbols-private.patch
   2.22.0:
     - apply-environment-settings.patch
+source:

@@ -20,8 +20,8 @@ from tensorsmith.recipes.rows import FILE, Writer, builds_json, recipe_digest
 HEADER = "# Written by `tensorsmith rerender`. Do not edit.\n"
 # The variant keys that a meta.yaml may read, and that are empty unless someone gives them.
 OPTIONAL_KEYS = {
-    "revision": "A later revision than the row's, to replace an earlier build.",
-    "lib_revision": "The same for the libraries, where it is not `revision`.",
+    "revision": "In place of the row's, for a build number above an earlier build's.",
+    "lib_revision": "With `revision`: that of the libraries, if it is another.",
     "reuse_libraries": "1 if a channel has the libraries already, from another Python's build.",
     "wheel_file": "The absolute path of a wheel of your own, for origin wheel.",
     "wheel_compiler": "What compiled that wheel, such as gcc13, if not the line's clang.",
@@ -32,7 +32,7 @@ OPTIONAL_KEYS = {
     "patch_files": "The absolute paths of patches of your own, joined by colons.",
     "gpu_archs": "The GPUs to compile for, joined by commas.",
     "checksum": "Of your own input. Its first 10 characters take the digest's place.",
-    "patch_checksum": "The same for your own patches.",
+    "patch_checksum": "The same, for a build that has only patches of your own.",
 }
 
 Section = tuple[str, Mapping[str, Sequence[str]]]  # a comment, and the keys under it
