@@ -2,6 +2,7 @@
 
 Fixed costs would flatter the ratio. So the audits run in this process, after one that is not timed,
 and the packages need nothing from conda-forge. It exits with 1 if the ratio is over 12.
+An argument takes the place of 20.
 """
 
 import os
