@@ -330,6 +330,15 @@ def test_add_takes_a_file_in_whatever_it_is_called(site, tmp_path):
     assert indexed(tmp_path / "channel") == {f"linux-64/{made.name}"}
 
 
+def test_a_key_among_tests_passes_only_in_conda_forges_own_file(tmp_path, monkeypatch):
+    theirs = make_package(tmp_path / "mirror", "tool", {"tool/tests/key.pem": KEY})
+    ours = make_package(tmp_path / "rebuilt", "tool", {"tool/tests/key.pem": KEY, "more": ""})
+    monkeypatch.setenv("TENSORSMITH_CONDA_FORGE", (tmp_path / "mirror").as_uri())
+    with pytest.raises(Failed, match="private key"):
+        add([ours], to=str(tmp_path / "site"))
+    add([theirs], to=str(tmp_path / "site"))
+
+
 def test_add_refuses_what_publish_would(site, tmp_path):
     before = snapshot(site)
     (tmp_path / "cut.conda").write_bytes(make_package(tmp_path, "a").read_bytes()[:9000])

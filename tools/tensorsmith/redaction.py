@@ -47,14 +47,6 @@ _PARAMETER = (
 )
 PARAMETERS = (Kind(IN_URL, "?", _PARAMETER), Kind(IN_URL, "&", rf"(?:amp;)?{_PARAMETER}"))
 _HEADER = r"""['"]?[=:] ?['"]?(?:Bearer|Basic|token) (?P<secret>[\w.+/=-]{8,})"""
-# By a service, in a form that nobody makes up.
-ISSUED = (
-    Kind("an AWS access key", "AKIA", r"(?<!\wAKIA)(?P<secret>[A-Z2-7]{16})\b"),
-    Kind("a GitHub token", "gh", r"(?<!\wgh)[pousr]_(?P<secret>[A-Za-z0-9]{36})\b"),
-    Kind("a GitHub token", "github_pat_", r"(?P<secret>\w{80,})"),
-    Kind("a GitLab token", "glpat-", r"(?P<secret>[\w-]{20,})"),
-    Kind("a PyPI token", "pypi-AgE", r"(?P<secret>[\w-]{50,})"),
-)
 KINDS = (
     LOGIN,
     CHANNEL_TOKEN,
@@ -66,7 +58,11 @@ KINDS = (
         "PRIVATE KEY-----",
         r"(?:\s|\\[rn]|[\w-]+: .*)+(?P<secret>[A-Za-z0-9+/]{40,})",
     ),
-    *ISSUED,
+    Kind("an AWS access key", "AKIA", r"(?<!\wAKIA)(?P<secret>[A-Z2-7]{16})\b"),
+    Kind("a GitHub token", "gh", r"(?<!\wgh)[pousr]_(?P<secret>[A-Za-z0-9]{36})\b"),
+    Kind("a GitHub token", "github_pat_", r"(?P<secret>\w{80,})"),
+    Kind("a GitLab token", "glpat-", r"(?P<secret>[\w-]{20,})"),
+    Kind("a PyPI token", "pypi-AgE", r"(?P<secret>[\w-]{50,})"),
 )
 PLACEHOLDER = re.compile(
     r"example|redacted|xxxxxx|\*{3}|%s$|^(?:my|your|some)?[_-]?"

@@ -69,7 +69,7 @@ class _Auditor:
         gateway = conda_forge.new_gateway()
         self._solver = Solver(root, records, gateway)
         self._pairs = Pairs(root, records, self._solver)
-        self._copies = Copies(root, gateway)
+        self._copies = Copies({record: root / record.path for record in records}, gateway)
         self._files_with_stem = Counter(record.stem for record in records)
 
     def findings(self, chosen: Sequence[Record]) -> Iterator[Finding]:

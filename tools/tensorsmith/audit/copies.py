@@ -3,6 +3,7 @@
 What is in such a file is public already, and only conda-forge can change it.
 """
 
+from collections.abc import Mapping
 from pathlib import Path
 
 import rattler
@@ -18,8 +19,8 @@ from tensorsmith.toolchain import conda_forge
 class Copies:
     """Reads conda-forge's index only once it is asked about a file."""
 
-    def __init__(self, root: Path, gateway: rattler.Gateway) -> None:
-        self._root = root
+    def __init__(self, files: Mapping[Record, Path], gateway: rattler.Gateway) -> None:
+        self._files = files
         self._gateway = gateway
         self._by_checksum: dict[tuple[str, str], dict[str, RepoDataRecord]] = {}
         self._originals: dict[Record, RepoDataRecord | None] = {}
@@ -31,7 +32,7 @@ class Copies:
     def original(self, record: Record) -> RepoDataRecord | None:
         """conda-forge's record of the very same file."""
         if record not in self._originals:
-            key, file = (record.subdir, record.name), self._root / record.path
+            key, file = (record.subdir, record.name), self._files[record]
             if key not in self._by_checksum:
                 self._by_checksum[key] = {r.sha256.hex(): r for r in self._find(*key) if r.sha256}
             original = self._by_checksum[key].get(record.sha256 or "")

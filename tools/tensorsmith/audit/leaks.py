@@ -29,8 +29,6 @@ ANY_PATH = re.compile(
     r"""(?am)(?:^\s*(?:[#-] |"?[\w-]+"?: )?|^\s*- (?!ROCM_ROOT=)\w+=)['"]?"""
     r"(?:file://)?(/(?!usr/|etc/|dev/|bin/|lib(?:64)?/)[\w.%-]+/" + PATH_CHARACTERS + r"*)"
 )
-# Tests hold keys and passwords that open nothing. A recipe's own are read in info/recipe.
-IN_TESTS = re.compile(r"(?!info/recipe/)(?:.*/)?(?:tests?|test-files|test_?data)/")
 
 
 @dataclass(frozen=True)
@@ -43,7 +41,6 @@ class Sign:
     what: str = ""
     confirm: Callable[[re.Match[str]], object] = bool
     may_be_upstreams: bool = False
-    is_usual_in_tests: bool = False
 
     @cached_property
     def pattern(self) -> re.Pattern[str]:
@@ -64,7 +61,6 @@ SECRETS = [
         kind.what,
         confirm=redaction.secret_of,
         may_be_upstreams=True,
-        is_usual_in_tests=kind not in redaction.ISSUED,
     )
     for kind in redaction.KINDS
 ]
@@ -101,7 +97,6 @@ class Leaks:
                 for sign in signs:
                     if (
                         sign.check not in found
-                        and not (sign.is_usual_in_tests and IN_TESTS.match(path))
                         and (match := sign.find(text, core))
                         and not (sign.may_be_upstreams and self._is_upstreams(path))
                     ):

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
+from tensorsmith.audit.copies import Copies
 from tensorsmith.audit.findings import Damaged
 from tensorsmith.audit.leaks import secrets_in
 from tensorsmith.channel.contents import Contents
@@ -16,6 +17,7 @@ from tensorsmith.provenance.untested import why_untested
 from tensorsmith.publish.source import REPAIR
 from tensorsmith.recipes.extra import is_redistributable
 from tensorsmith.redaction import redact
+from tensorsmith.toolchain import conda_forge
 
 SHOWN = 10
 
@@ -72,9 +74,12 @@ def check_for_secrets(files: Mapping[Record, Path], allowed: Sequence[str]) -> N
     for record, file in files.items():
         if not any(is_named(record, pattern) for pattern in allowed):
             try:
-                found += (f"\n  {record.stem}: {finding}" for finding in secrets_in(file))
+                secrets = secrets_in(file)
             except Damaged as error:
                 raise Refused(f"{file} is damaged: {error}", REPAIR) from None
+            # What is in a file of conda-forge's is public already.
+            if secrets and record not in Copies(files, conda_forge.new_gateway()):
+                found += (f"\n  {record.stem}: {finding}" for finding in secrets)
             bom = file.with_name(f"{record.stem}.cdx.json")
             if bom.is_file() and redact(text := bom.read_text(errors="replace")) != text:
                 found.append(f"\n  {bom.name} holds a password or a token")
