@@ -78,7 +78,7 @@ def test_the_packages_are_our_usual_ones(user, way, setting):
 
 @pytest.mark.parametrize("way", ["run", pytest.param("build", marks=slow)])
 def test_only_the_recipes_inputs_are_in_a_package(user, way):
-    user.write("conda_build_config.yaml", "licence_server: [ours-alone]\n")
+    user.write("conda_build_config.yaml", "licence_server:\n  - ours-alone\n")
     # conda-build treats a recipe with outputs, as ingot is, in another way than blade.
     edit(
         user.forge / "recipes/blade/meta.yaml", "requirements:\n  run:\n    - ingot =={{ tf }}", ""
