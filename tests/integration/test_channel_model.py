@@ -45,6 +45,7 @@ class Build:
     state: str = "built"  # then listed, withdrawn or pruned
     constraint: str | None = None
     is_needed: bool = False
+    only_lost_its_library: bool = False
 
     @property
     def file_name(self):
@@ -118,7 +119,8 @@ class Lab:
     def withdraw(self):
         if build := self.pick("listed"):
             # Without its library, `core` is listed and cannot be installed.
-            word = self.rng.choice([f"*-{build.string}", f"core-lib=1.0={build.string}"])
+            build.only_lost_its_library = self.rng.random() < 0.5
+            word = f"{'core-lib' if build.only_lost_its_library else '*'}-*-{build.string}"
             self.change(lambda: setattr(build, "state", "withdrawn"), withdraw, [word], self.dest)
 
     def undo(self):
@@ -165,19 +167,23 @@ class Lab:
                 assert len(files) == (0 if build.state == "pruned" else 4), build
 
     def expected(self):
-        listed = self.builds_that_are("listed")
-        return (listed[-1].batch, listed[-1].constraint) if listed else None
+        if not (listed := self.builds_that_are("listed")):
+            return None
+        # It also has the constraint of the last `core` in the index.
+        halves = (b for b in self.builds_that_are("withdrawn") if b.only_lost_its_library)
+        last = max([listed[-1], *halves], key=lambda build: build.batch)
+        return listed[-1].batch, {listed[-1].constraint, last.constraint} - {None}
 
     def check(self, *allowed):
         site = self.read_back()
-        assert installed(site) in allowed
+        assert (got := installed(site)) in allowed
         assert audit_channel(site).findings == []
         # After a kill, the compressed index may be a step behind. It must still install.
         for copy in site.glob("*/repodata.json.zst"):
             names = json.loads(zstandard.decompress(copy.read_bytes()))["packages.conda"]
             assert all(copy.with_name(name).exists() for name in names)
         if "listings" not in (site / ".unfinished").read_text().split():
-            assert ("core" in [row[1] for row in page_rows(site)]) == bool(installed(site))
+            assert ("core" in [row[1] for row in page_rows(site)]) == bool(got)
 
     def run(self, steps):
         self.build()
@@ -194,14 +200,14 @@ class Lab:
 
 
 def installed(site):
-    """The batch that `core` really installs, and its constraint."""
+    """The batch that `core` really installs, and its constraints."""
     if not (solution := solved(site, "core")):
         return None
     with TemporaryDirectory() as scratch:
         folder, records = Path(scratch), list(solution.values())
         asyncio.run(rattler.install(records, folder / "env", folder / "cache", show_progress=False))
         (batch,) = {int((folder / "env" / name).read_text()) for name in ("core", "core-lib")}
-    return batch, next(iter(solution["core"].constrains), None)
+    return batch, set(solution["core"].constrains)
 
 
 @pytest.fixture(autouse=True)
