@@ -48,21 +48,17 @@ def compare_recipes(scratch: Path, slot: Slot) -> None:
     wheel = subprocess.check_output(
         [*fetch, *wheel_pins(matrix, build)], cwd=ROOT, env=environment, text=True
     )
-    (scratch / "condarc").write_text("{report_errors: false, register_envs: false}")
     variant = {"wheel": wheel.strip(), "version": build.tf, "python": build.python}
     # Ours goes first, so it is ours that pays for anything not yet downloaded.
     contenders = {
-        "ours": (["recipes/tensorflow"], environment),
-        "plain": (
-            ["benchmarks/plain-recipe", "--variants", json.dumps(variant)],
-            environment | {"CONDARC": str(scratch / "condarc")},
-        ),
+        "ours": ["recipes/tensorflow"],
+        "plain": ["benchmarks/plain-recipe", "--variants", json.dumps(variant)],
     }
     rows, times = [], {}
-    for name, (arguments, env) in contenders.items():
+    for name, arguments in contenders.items():
         console.note(f"Building the {name} recipe")
         command = ["conda", "mambabuild", *arguments, "--no-test", f"--croot={scratch / name}"]
-        times[name], peak = measure(command, env, scratch / "log")
+        times[name], peak = measure(command, environment, scratch / "log")
         size = sum(path.stat().st_size for path in (scratch / name).glob("linux-64/*tensorflow*"))
         rows.append((name, f"{times[name]:.0f}", f"{peak / 2**30:.1f}", f"{size / 1e6:.0f}"))
     console.print_table(("RECIPE", "SECONDS", "PEAK GiB", "PACKAGES MB"), rows)
