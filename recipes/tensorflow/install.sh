@@ -44,7 +44,6 @@ install_settings() {
 }
 
 install_python_part
-install_python_headers
 apply_patches
 install_start_up
 
@@ -57,3 +56,4 @@ finish_package tensorflow
 # Other packages require `tensorflow`, whatever the wheel is called. Nothing imports libclang,
 # and the other two are imported only on request. conda-forge's estimator needs its own TensorFlow.
 fix_metadata 'tensorflow*' --rename tensorflow --drop libclang tensorflow-io-gcs-filesystem tensorflow-estimator
+install_python_headers # last, so that pip's record lists none of the headers

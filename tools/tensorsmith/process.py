@@ -21,6 +21,8 @@ GRACE_SECONDS = 10
 SHORT_SECONDS = 120
 FAULT = r"error|fatal|failed|can't find|reversed|malformed"
 
+_stopped: set[int] = set()  # the ids of the processes that this one has ended
+
 
 def run_logged(
     command: Sequence[str | Path],
@@ -55,7 +57,8 @@ def run_logged(
             raise
     if child.returncode < 0:
         print(f"error: {command[0]} was killed by signal {-child.returncode}", file=log, flush=True)
-    return child.returncode == 0
+    # Where another thread has collected a child's status, Popen reports 0.
+    return child.returncode == 0 and child.pid not in _stopped
 
 
 @dataclass(frozen=True)
@@ -168,6 +171,7 @@ def stop_children() -> None:
 def _stop(tree: Sequence[psutil.Process]) -> None:
     """conda-build does not pass a signal on, and would leave compilers running."""
     for member in tree:
+        _stopped.add(member.pid)
         with suppress(psutil.NoSuchProcess):
             member.terminate()
     for member in psutil.wait_procs(tree, timeout=GRACE_SECONDS)[1]:
