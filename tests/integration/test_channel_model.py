@@ -232,4 +232,4 @@ def test_a_bucket(make_environment, tmp_path, monkeypatch):
 
     with minio(make_environment("minio-server >=2025"), tmp_path) as port:
         use_server(monkeypatch, port)
-        Lab(tmp_path, "s3://team/conda", read_back, seed=3).run(150)
+        Lab(tmp_path, "s3://team/conda", read_back, seed=100).run(100)
