@@ -21,6 +21,7 @@ SOURCES = STANDINS / "real_code"
 PLACES = {
     r"include/(third_party/gpus/(?!cuda/cuda_config.h)|tensorflow/compiler/)": None,
     r"include/(?=external/(cutlass_archive|onednn/include)/)": "vendored/",
+    r"include/external/(highwayhash|farmhash_archive/src)/": "vendored/",
     r"include/external/": None,
     r"include/(?=tensorflow/)": "",
     r"include/(?=xla/)": "third_party/xla/",

@@ -4,7 +4,8 @@ package(default_visibility = ["//visibility:public"])
 
 GPU = ["-x", "cuda", "-w", "-DGOOGLE_CUDA=1"] if CUDA else ["-x", "rocm", "-w", "-DTENSORFLOW_USE_ROCM=1"]
 
-cc_library(name = "kernels", srcs = ["kernels_gpu.cc"], copts = GPU + ["--oldest-gpu"], deps = ["//:headers"], linkstatic = True)
+# With a flag of its own, the trial takes this slow file too, and compiles it beside the next.
+cc_library(name = "kernels", srcs = ["kernels_gpu.cc"], copts = GPU + ["-O3", "--oldest-gpu"], deps = ["//:headers"], linkstatic = True)
 
 cc_library(name = "cub", srcs = ["cub_gpu.cc"], copts = GPU + ["--newest-gpu"], deps = ["//:headers"], linkstatic = True)
 
