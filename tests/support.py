@@ -2,6 +2,7 @@
 
 import importlib.util
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -40,6 +41,15 @@ def tensorsmith(*arguments, **options):
     result = run(ROOT / "tensorsmith", *arguments, **options)
     assert arguments[0] == "run" or "Traceback" not in result.stderr, result.stderr
     return result
+
+
+def in_its_shell(error, commands, env=None):
+    """Types commands into the shell that a failed build's message offers."""
+    words = re.search("For a shell in its environment: tensorsmith (.*)", error)[1].split()
+    script = 'commands=$1; shift; "$@" <<<"${commands}"'
+    return run(
+        "bash", "-c", script, "-", commands, ROOT / "tensorsmith", *words, status=None, env=env
+    )
 
 
 def copy_project(folder):

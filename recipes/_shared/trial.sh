@@ -14,7 +14,7 @@ run_trial() {
   if choose_files "${package}" "${steps}"; then
     step "trial: compiling a file of each kind"
     build_with_fallback --aspects="//${package}:trial.bzl%sample" --output_groups=trial \
-      --show_result=0 -- "${targets[@]}"
+      --norun_validations --show_result=0 -- "${targets[@]}"
     step "trial: linking and packing placeholders"
     cause=$("${BUILD_PREFIX}/bin/python" -B "${shared}/trial_placeholders.py" "${steps}" "$@") ||
       doubt "${cause:-the trial could not make its placeholders}"

@@ -13,7 +13,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from support import ROOT, edit, free_port, snapshot, tensorsmith
+from support import ROOT, edit, free_port, in_its_shell, snapshot, tensorsmith
 
 MATRIX = """
 format: 1
@@ -174,6 +174,7 @@ def test_a_failing_test(anvil):
     error = anvil.fails()
     assert "failed while testing anvil: a test failed" in error
     assert "assert anvil.WEIGHT == 51" in error
+    assert in_its_shell(error, "python -c 'import anvil; print(anvil.WEIGHT)'").stdout == "50\n"
 
 
 def test_a_failure_names_its_phase_and_keeps_its_work_folder(anvil):
@@ -181,7 +182,12 @@ def test_a_failure_names_its_phase_and_keeps_its_work_folder(anvil):
     error = anvil.fails()
     assert "failed while running the build script" in error
     (file,) = Path(re.search("work folder is kept: (.*)", error)[1]).glob("*/work/progress.txt")
+    shell = in_its_shell(
+        error, 'cat progress.txt; [[ $PWD == "$SRC_DIR" && -x $PYTHON ]] && exit 7'
+    )
+    assert (shell.stdout, shell.returncode) == ("so far\n", 7)
     assert file.read_text() == "so far\n"
+    assert "no failed build is called '..'" in tensorsmith("shell", "..", status=2).stderr
 
 
 def test_an_edit_during_a_build_does_not_enter_under_the_old_name(anvil):

@@ -1,17 +1,14 @@
 """Trials, with the recipe's real script and real Bazel, over a stand-in of 200 files."""
 
-import os
 import re
-import shlex
 import shutil
-import subprocess
 import zipfile
 from pathlib import Path
 
 import pytest
 
 from standin_support import Stage
-from support import ROOT, tensorsmith
+from support import in_its_shell, tensorsmith
 from tensorsmith.matrix.model import Build
 from trial_support import FAULTS, Recipe, actions_run, append, make_large_standin, plant
 
@@ -115,15 +112,8 @@ def test_the_tool_runs_a_trial_and_opens_a_shell_where_it_failed(tmp_path):
     said = tensorsmith(*command, "--patch", tmp_path / "fix.patch", status=1, **options).stderr
     assert "failed while trial: compiling a file of each kind" in said
     assert file in said
-    words = shlex.split(re.search("For a shell in its environment: tensorsmith (.*)", said)[1])
-    target = "//tensorflow/tools/pip_package:wheel"
-    shell = subprocess.run(
-        [ROOT / "tensorsmith", *words],
-        input=f"sed -i /broken/d {file}\nbazel build {target} && ls bazel-bin/many\nexit 7\n",
-        env=os.environ | {name: str(value) for name, value in stage.env.items()},
-        capture_output=True,
-        text=True,
-    )
+    build = "bazel build //tensorflow/tools/pip_package:wheel && ls bazel-bin/many"
+    shell = in_its_shell(said, f"sed -i /broken/d {file}\n{build}\nexit 7", stage.env)
     assert shell.returncode == 7
     assert "libmany.so" in shell.stdout.split(), shell.stderr
     assert actions_run(shell.stderr) < FILES + 10  # it kept what the trial had compiled
