@@ -72,7 +72,7 @@ refusals:
     reason: upstream's wheel is not compiled for AVX2 or AVX-512, so these flavors need a source build
   - when: {recipe: tensorflow, flavor: rocm, tf: ">2.14.0", origin: wheel}
     reason: AMD's later wheels are not on pip's index, so download one and give it with --wheel
-  - when: {recipe: tensorflow, flavor: [cuda, cuda13, rocm], tf: 2.22.0, origin: source}
+  - when: {recipe: tensorflow, flavor: [cuda, cuda13, rocm], tf: ">=2.22,<2.23", origin: source}
     reason: no GPU build of 2.22 is worked out, as its rules, which bring a CCCL of their own, could not be read
   - when: {recipe: tensorflow-io, tf: ">=2.18"}
     reason: tensorflow-io 0.37.1, its last release, works with 2.16.2 and 2.17.1. On later lines it imports, but every op fails

@@ -36,6 +36,15 @@ def test_a_build_that_can_succeed_passes_and_an_unpinned_archive_is_a_warning(st
     assert "is unpinned" in found
 
 
+@pytest.mark.slow
+def test_a_fork_may_have_one_of_our_patches(stage, tmp_path):
+    tree = make_standin(tmp_path / "tree", "tensorflow", "2.20.0")
+    run(
+        "patch", "-p1", "-i", ROOT / "recipes/tensorflow/patches/quantize-with-avx2.patch", cwd=tree
+    )
+    assert problems(stage, "tensorflow", "--flavor", "avx512", "--source", tree, status=0) == {}
+
+
 def test_every_problem_is_named_at_once_and_nothing_is_built(stage, tmp_path):
     tree = make_standin(tmp_path / "tree", "tensorflow", "2.16.2", bazel="8.1.0")
     edit(stage.root / "recipes/tensorflow/releases.yaml", "protobuf >=5.28.0", "protobuf >=99")

@@ -2,7 +2,8 @@
 
 import pytest
 
-from support import ROOT, edit
+from standin_support import make_standin
+from support import ROOT, edit, run
 from tensorsmith.build.plan import make_plan
 from tensorsmith.errors import Refused
 from tensorsmith.inputs.options import Options
@@ -85,6 +86,22 @@ def test_a_patch_with_flavors_must_exist(matrix, tmp_path):
     edit(series, "flavors", "flavours")
     with pytest.raises(Refused, match="unknown key"):
         read_series(tmp_path, matrix.lines)
+
+
+@pytest.mark.parametrize("has_it", [False, True])
+def test_a_patch_of_ours_is_skipped_in_a_tree_that_has_it(tmp_path, has_it):
+    tree, name = tmp_path / "source", "read-the-lane-with-nvcc.patch"
+    header = (
+        make_standin(tree, "tensorflow", "2.16.2") / "tensorflow/core/util/gpu_device_functions.h"
+    )
+    if has_it:
+        edit(header, "#if __clang__", "#if __clang__ && !__NVCC__")
+    env = dict.fromkeys(("BAZEL_TARGETS", "BUILD_NAME", "PYTHON", "PY_VER", "SP_DIR"), "unused")
+    env |= {"SRC_DIR": tmp_path, "PREFIX": tmp_path, "SOURCE_PATCHES": name}
+    env |= {"RECIPE_DIR": ROOT / "recipes/tensorflow"}
+    said = run("bash", "-euc", "source recipes/_shared/source.sh; unpack_source", env=env).stdout
+    assert (f"applying {name}" in said) != has_it
+    assert "#if __clang__ && !__NVCC__\n" in header.read_text()
 
 
 def test_a_system_with_no_python_is_an_error(tmp_path):
