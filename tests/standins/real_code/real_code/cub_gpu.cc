@@ -22,3 +22,9 @@ template struct SegmentReductionFunctor<float, int32, Zero<float>, Zero<float>, 
 auto* gather = GatherOpKernel<float, int32, true>;
 template class UniqueOpGPU<Eigen::half, int32>;  // it sorts, by what gpu_prim.h tells CUB of the type
 }  // namespace tensorflow
+
+// In 2.21, this one and XLA's all-reduce each have a Vec.
+#if __has_include("xla/stream_executor/gpu/collective_signal.cu.h")
+#include "xla/stream_executor/gpu/ragged_all_to_all_kernel_lib.cu.h"
+auto* all_to_all = stream_executor::gpu::RaggedAllToAllKernelImpl<4>;
+#endif

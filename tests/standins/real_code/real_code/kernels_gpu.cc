@@ -49,7 +49,6 @@ void SumRows(OpKernelContext* context, TTypes<Eigen::half, 1>::Tensor sums,
 #include "xla/stream_executor/cuda/topk_kernel_cuda_common.cu.h"
 #include "xla/stream_executor/gpu/all_reduce_kernel_lib.cu.h"
 #include "xla/stream_executor/gpu/buffer_comparator_kernel_lib.cu.h"
-#include "xla/stream_executor/gpu/ragged_all_to_all_kernel_lib.cu.h"
 
 using namespace stream_executor::gpu;
 auto* top_k = stream_executor::cuda::Run<1, float, uint32_t>;
@@ -63,8 +62,8 @@ auto* compare = xla_fp_comparison<float>;
 auto* barrier = MultiGpuBarrierKernelImpl<PlatformType::kCuda>;
 auto* all_reduce = AllReduceKernelImpl<float, xla::ReductionKind::SUM, AllReduceStrategy::kTwoShot,
                                        PlatformType::kCuda>;
-auto* all_to_all = RaggedAllToAllKernelImpl<4>;
 #else
+#include "xla/stream_executor/gpu/ragged_all_to_all_kernel_lib.cu.h"
 auto* all_to_all = RaggedAllToAllKernelImpl<float>;
 #endif
 #endif
