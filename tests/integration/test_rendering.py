@@ -16,6 +16,7 @@ MATRIX = Project(ROOT).matrix
 EVERY = [build for builds in MATRIX.builds.values() for build in builds]
 CPU = Build("tensorflow", "2.20.0", "cpu", "3.11", "wheel")
 CUDA = Build("tensorflow", "2.21.0", "cuda", "3.11", "wheel")
+CUDA_13 = Build("tensorflow", "2.21.0", "cuda13", "3.11", "source")
 TRT = Build("tensorflow", "2.16.2", "cuda-trt", "3.11", "source")
 
 
@@ -30,7 +31,9 @@ def outputs_of(build, **keys):
     }
 
 
-@pytest.mark.parametrize("build", [CPU, CUDA], ids=str)
+@pytest.mark.parametrize(
+    "build", [CPU, CUDA, pytest.param(CUDA_13, marks=pytest.mark.slow)], ids=str
+)
 def test_the_outputs_are_those_of_the_row_and_of_the_tests_index(build):
     outputs = outputs_of(build)
     assert sorted(outputs) == sorted(map(str, view_of(build).packages))
