@@ -126,7 +126,7 @@ build_targets() {
     run_bazel build --nobuild -- "${targets[@]}"
     stop_early "all is fetched"
   fi
-  run_trial "$@"
+  if [[ -z ${no_trial:-} ]]; then run_trial "$@"; fi
   [[ -z ${trial_only:-} ]] || stop_early "the trial has passed"
   bazel_build -- "${targets[@]}"
 }

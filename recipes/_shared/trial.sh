@@ -11,15 +11,16 @@ run_trial() {
   mkdir -p "${package}"
   touch "${package}/BUILD"
   cp "${shared}/trial.bzl" "${package}"
-  if choose_files "${package}" "${steps}"; then
-    step "trial: compiling a file of each kind"
-    build_with_fallback --aspects="//${package}:trial.bzl%sample" --output_groups=trial \
-      --norun_validations --show_result=0 -- "${targets[@]}"
+  if ! choose_files "${package}" "${steps}"; then
+    doubt "the trial could not read Bazel's graph of this tree"
+  elif ! compile_files "${package}"; then
+    # An action that failed is one of the build's own, and would fail there too.
+    ! grep --quiet -E '^ERROR: .*:[0-9]+:[0-9]+: .* failed: ' "${package}/log" || exit 1
+    doubt "Bazel could not build the trial's files"
+  else
     step "trial: linking and packing placeholders"
     cause=$("${BUILD_PREFIX}/bin/python" -B "${shared}/trial_placeholders.py" "${steps}" "$@") ||
       doubt "${cause:-the trial could not make its placeholders}"
-  else
-    doubt "the trial could not read Bazel's graph of this tree"
   fi
   rm -r "${package}"
 }
@@ -31,6 +32,13 @@ choose_files() {
     --aspects="//$1:trial.bzl%sample,//$1:trial.bzl%goals" "deps(set(${targets[*]}))" |
     "${BUILD_PREFIX}/bin/python" -B "${shared}/trial_plan.py" --chosen "$1/chosen.bzl" --steps "$2" \
       --hard-files "${RECIPE_DIR}/from_source/hard_files.txt" "${applied_patches[@]}"
+}
+
+# compile_files PACKAGE
+compile_files() {
+  step "trial: compiling a file of each kind"
+  build_with_fallback --aspects="//$1:trial.bzl%sample" --output_groups=trial \
+    --norun_validations --show_result=0 -- "${targets[@]}" | tee "$1/log"
 }
 
 # doubt CAUSE: for a failure that may be the trial's own. It must not bar a build that would succeed,

@@ -183,7 +183,7 @@ def test_a_failure_names_its_phase_and_keeps_its_work_folder(anvil):
     assert "failed while running the build script" in error
     (file,) = Path(re.search("work folder is kept: (.*)", error)[1]).glob("*/work/progress.txt")
     shell = in_its_shell(
-        error, 'cat progress.txt; [[ $PWD == "$SRC_DIR" && -x $PYTHON ]] && exit 7'
+        error, 'kill -HUP $PPID; cat progress.txt; [[ $PWD == "$SRC_DIR" && -x $PYTHON ]] && exit 7'
     )
     assert (shell.stdout, shell.returncode) == ("so far\n", 7)
     assert file.read_text() == "so far\n"

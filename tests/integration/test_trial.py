@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from standin_support import Stage
+from standin_support import Stage, make_standin
 from support import in_its_shell, tensorsmith
 from tensorsmith.matrix.model import Build
 from trial_support import FAULTS, Recipe, actions_run, append, make_large_standin, plant
@@ -94,6 +94,16 @@ def test_a_fault_that_only_placeholders_have_does_not_bar_the_build(installed, t
     append(tree / FAULTS["the wheel script"][0], 'grep -q generated "${bin}"/*/*_cc.so.2')
     log = installed("2.21.0").run(tree, 0)
     assert "warning: the wheel script failed, with placeholders" in log
+
+
+@slow
+@pytest.mark.parametrize("no_trial", ["", "1"])
+def test_a_fault_in_the_trial_itself_does_not_bar_the_build(installed, tmp_path, no_trial):
+    tree = make_standin(tmp_path / "tree", "tensorflow", "2.21.0")
+    spoil = """echo 'FAULT = CHOSEN and fail()' >>shared/trial.bzl; exec "$@" """
+    log = installed("2.21.0").run(tree, 0, ("bash", "-c", spoil, "-"), no_trial=no_trial)
+    assert ("warning: Bazel could not build the trial's files" in log) != bool(no_trial)
+    assert ("==> trial" in log) != bool(no_trial)
 
 
 @slow

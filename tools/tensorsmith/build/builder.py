@@ -49,6 +49,7 @@ class Builder:
     plan: Plan
     bazelrc: str = ""  # the user's flags for Bazel
     stop: EarlyStop | None = None  # for source builds
+    skips_trial: bool = False
 
     def jobs(self) -> list[Job]:
         """All at once, so that one that cannot be named is refused before anything is built."""
@@ -165,6 +166,8 @@ class Builder:
         variant = dict(job.variant)
         if self.stop and matrix.source(build):
             variant[self.stop.key] = "1"
+        if self.skips_trial and matrix.source(build):
+            variant["no_trial"] = "1"
         try:
             run(
                 *mambabuild(build.recipe, variant, channels, override=False),

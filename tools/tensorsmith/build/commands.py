@@ -68,11 +68,13 @@ def build(
         bool, typer.Option("--fetch-only", help="Stop each source build once it has its downloads.")
     ] = False,
     trial: Annotated[
-        bool,
+        bool | None,
         typer.Option(
-            "--trial", help="Stop each source build once it has compiled a file of every kind."
+            "--trial/--no-trial",
+            help="A source build first compiles a file of every kind. Stop there, or skip that.",
+            show_default=False,
         ),
-    ] = False,
+    ] = None,
     no_preflight: Annotated[
         bool, typer.Option("--no-preflight", help="Start source builds without checking first.")
     ] = False,
@@ -121,7 +123,7 @@ def build(
     from tensorsmith.provenance.untested import check_testable
 
     with _announced(project, plan, in_a_copy=dry_run) as project:
-        builder = Builder(project, folder, plan, bazelrc, stop)
+        builder = Builder(project, folder, plan, bazelrc, stop, skips_trial=trial is False)
         work = builder.jobs()
         missing = [job.build for job in work if not job.is_done]
         to_test = [b for b in missing if not (stop and plan.matrix.source(b))]

@@ -1,6 +1,7 @@
 """Opens a shell in what a failed build left."""
 
 import shlex
+import signal
 from pathlib import Path
 
 from tensorsmith import console, process, slots
@@ -15,6 +16,8 @@ def open_shell(name: str | None) -> int:
     folder = kept.find(name)
     work, bazelrc = kept.origin_of(folder), user_bazelrc(None, None)
     environment = Toolchain.ready().environment
+    # If the terminal closes, bash ends by itself, and the folder must still be moved back.
+    signal.signal(signal.SIGHUP, lambda *_: None)
     with slots.lock(work.with_name("lock"), waiting_for=f"the build that is using {work}") as lock:
         if not folder.is_dir():
             raise Refused(f"{folder} has just been cleared", "Build again to get a new one.")
