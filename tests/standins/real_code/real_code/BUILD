@@ -2,7 +2,7 @@ load("@settings//:settings.bzl", "CUDA", "ROCM")
 
 package(default_visibility = ["//visibility:public"])
 
-GPU = ["-x", "cuda", "-w", "-DGOOGLE_CUDA=1"] if CUDA else ["-x", "rocm", "-w", "-DTENSORFLOW_USE_ROCM=1"]
+GPU = ["-x", "cuda", "-w", "-DGOOGLE_CUDA=1"] if CUDA else ["-x", "rocm", "-w", "-DTENSORFLOW_USE_ROCM=1", "-DEIGEN_USE_HIP", "-D__HIP_PLATFORM_AMD__"]
 
 # With a flag of its own, the trial takes this slow file too, and compiles it beside the next.
 cc_library(name = "kernels", srcs = ["kernels_gpu.cc"], copts = GPU + ["-O3", "--oldest-gpu"], deps = ["//:headers"], linkstatic = True)
