@@ -12,6 +12,7 @@ from pathlib import Path
 
 import psutil
 import pytest
+import zstandard
 
 from support import ROOT, edit, free_port, snapshot, tensorsmith
 
@@ -114,7 +115,9 @@ def test_a_damaged_index_is_written_again(anvil):
     for name in ("repodata.json", "repodata.json.zst", "repodata.json.bak"):
         (anvil.channel / "linux-64" / name).write_text('{"packa')
     assert "up to date" in anvil.build().stdout
-    assert [path.suffix for path in anvil.channel.glob("linux-64/repodata.json.*")] == [".bak"]
+    index = anvil.channel / "linux-64/repodata.json"
+    assert zstandard.decompress(index.with_suffix(".json.zst").read_bytes()) == index.read_bytes()
+    assert index.with_suffix(".json.bak").read_text() == '{"packa'
     assert anvil.indexed() == before
 
 
