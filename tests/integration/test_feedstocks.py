@@ -68,11 +68,13 @@ def test_conda_smithy_rerenders_every_feedstock(exported):
         ("--tf 2.21 --python 3.10,3.12", False, TOOLCHAINS[0], "21:10 21:12"),
     ],
 )
-def test_each_build_gets_a_ci_job(toolchain, tmp_path, words, own_pinning, env, expected):
+def test_each_build_is_in_one_ci_job(toolchain, tmp_path, words, own_pinning, env, expected):
     tensorsmith("export", "tensorflow", *words.split(), "--output", tmp_path)
     pinning = "pinning.yaml" if own_pinning else toolchain / "conda_build_config.yaml"
     jobs = [YAML().load(path) for path in rerender(tmp_path / "tensorflow-feedstock", pinning, env)]
-    found = [f"{tf[2:4]}:{py[2:]}" for job in jobs for tf in job["tf"] for py in job["python"]]
+    # A line's Pythons may share a job, whose keys are then zipped.
+    found = [f"{tf[2:4]}:{py[2:]}" for job in jobs for tf in set(job["tf"]) for py in job["python"]]
+    assert all(len(set(job["tf"])) == 1 for job in jobs)
     assert sorted(found) == sorted(expected.split())
 
 
