@@ -1,6 +1,7 @@
 """Takes what conda-build made into the channel, once it is checked and its inputs are recorded."""
 
 import json
+import os
 import shutil
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -16,6 +17,7 @@ from tensorsmith.provenance.inputs import OWN_INPUTS, Record, record_of
 from tensorsmith.provenance.seal import seal
 from tensorsmith.provenance.untested import INPUTS, untested_reason
 from tensorsmith.recipes.digest import SHARED, files_of
+from tensorsmith.recipes.view import OrdinaryView
 from tensorsmith.toolchain import conda_forge
 from tensorsmith.toolchain.isolation import is_stray
 from tensorsmith.toolchain.lock import lock_file
@@ -68,6 +70,9 @@ def _seal_all(job: Job, files: Sequence[Path], inputs: Record, folder: Path) -> 
         additions |= {f"info/recipe/{SHARED}/{n}": shared[n] for n in shared if not is_stray(n)}
     own = (Path(options[key]) for key in OWN_INPUTS if key in options)
     private = [job.view.recipe_dir, job.view.recipe_dir.resolve(), *own, *job.view.patches]
+    if isinstance(job.view, OrdinaryView):  # conda-build makes a source's path absolute
+        paths = (job.view.recipe_dir / s["path"] for s in job.view.ordinary.sources if "path" in s)
+        private += (Path(os.path.normpath(path)) for path in paths)
     sealed = [folder / file.parent.name / file.name for file in files]
     for file, target in zip(files, sealed, strict=True):
         info = seal(file, target, additions, private)
