@@ -1,5 +1,6 @@
 """The tool as a package of the channel. Its recipe's own test runs the three commands."""
 
+import re
 import shutil
 import sys
 import tomllib
@@ -82,7 +83,8 @@ def test_a_feedstock_holds_the_source(tmp_path):
 
 
 def test_the_default_build_makes_it_and_it_passes_the_audit(channel):
-    assert "tensorsmith-" in tensorsmith("audit", channel, "--package", "tensorsmith-*").stdout
+    report = tensorsmith("audit", channel, "--package", f"{TOOL}-{__version__}-*").stdout
+    assert re.search(r"No faults in [1-9]", report)
 
 
 @pytest.mark.slow
