@@ -105,7 +105,7 @@ def test_a_noarch_package_and_a_custom_op_are_built_and_tested_on_our_tensorflow
     }
     log = Path(re.search(r"lab-metrics-source \(log: (.*)\)", result.stderr)[1]).read_text()
     assert "\ntested on 2.20.0" in log
-    assert "double-op" in shlex.split(result.stdout.splitlines()[-1])
+    assert shlex.split(result.stdout.splitlines()[-1])[-2:] == ["double-op", "lab-metrics"]
     listed = json.loads(tensorsmith("matrix", "double-op", "--tf=all", "--json", cwd=root).stdout)
     assert {"2.16.2", "2.21.0"} < {build["tf"] for build in listed}
     assert "rules out Python 3.9" in (

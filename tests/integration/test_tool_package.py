@@ -12,7 +12,7 @@ from support import ROOT, copy_project, edit, run, snapshot, tensorsmith
 from tensorsmith import __version__
 from tensorsmith.matrix.model import TOOL
 from tensorsmith.project import Project
-from tensorsmith.recipes.outputs import rendered
+from tensorsmith.recipes.render import rendered
 from tensorsmith.toolchain import conda_forge
 from tensorsmith.upkeep.lint import check_folders
 
@@ -21,12 +21,15 @@ LEFT_OUT = {
     **{name: name for name in ("filelock", "fsspec", "hyperscan", "s3fs")},
     **{"conda-pack": "conda_pack", "py-rattler": "rattler", "pyelftools": "elftools"},
 }
-META = rendered(ROOT / "recipes" / TOOL, {})[0]
 WITHOUT = f"""
 import sys
 sys.modules.update(dict.fromkeys({list(LEFT_OUT.values())}))
 sys.path.insert(0, {str(ROOT / "tools")!r})
 """
+
+
+def requirements():
+    return rendered([(ROOT / "recipes" / TOOL, {})])[0].meta["requirements"]["run"]
 
 
 def name_from(launcher, project):
@@ -60,7 +63,7 @@ def test_a_matrix_that_does_not_list_it_builds_the_rest(tmp_path):
 
 def test_each_dependency_of_the_tool_is_in_the_package_or_is_left_out():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    packaged = {spec.split()[0] for spec in META["requirements"]["run"]} - {"python", "__linux"}
+    packaged = {spec.split()[0] for spec in requirements()} - {"python", "__linux"}
     assert {Requirement(text).name for text in project["dependencies"]} == {*packaged, *LEFT_OUT}
 
 
@@ -76,10 +79,11 @@ def test_the_three_commands_import_nothing_that_is_left_out():
 def test_a_feedstock_holds_the_source(tmp_path):
     tensorsmith("export", TOOL, "--output", tmp_path)
     recipe = tmp_path / "tensorsmith-feedstock/recipe"
-    meta = rendered(recipe, {"source_dir": "source"})[0]
+    meta = rendered([(recipe, {})])[0].meta
     assert "source_dir:\n- source\n" in (recipe / "conda_build_config.yaml").read_text()
     assert meta["package"]["version"] == __version__
     assert all((recipe / source["path"]).exists() for source in meta["source"])
+    assert (recipe / "source/recipes/tensorflow/releases.yaml").is_file()
 
 
 def test_the_default_build_makes_it_and_it_passes_the_audit(channel):
@@ -93,7 +97,7 @@ def test_it_solves_beside_each_line_from_python_3_11_on():
     for line, release in matrix.recipes["tensorflow"].releases.items():
         for python in set(matrix.lines[line].pythons) - {"3.9", "3.10"}:
             theirs = [s for s in release.requires_on(python) if not s.startswith("tf-keras")]
-            specs = [f"python {python}.*", *theirs, *META["requirements"]["run"]]
+            specs = [f"python {python}.*", *theirs, *requirements()]
             conda_forge.solve(specs, gateway=gateway)
 
 

@@ -57,15 +57,15 @@ def install_commands(
     start = ["conda", "install", "--strict-channel-priority", "--override-channels"]
     start += ["-c", str(channel), "-c", "conda-forge"]
     wanted = {b: name for b in builds if (name := (names or {}).get(b, b.recipe))}
+    # An ordinary recipe with no line and no Python fits in each.
+    anywhere = [n for b, n in wanted.items() if b.origin == "source" and not (b.tf or b.python)]
     commands = []
     for lead in (build for build in wanted if build.python):
         group = [b for b in wanted if b.tf == lead.tf and serves(b, lead)]
         if lead.recipe == group[0].recipe:
             first = f"{wanted[lead]}={lead.tf}" if lead.tf else wanted[lead]
             rest = dict.fromkeys(wanted[b] for b in group if b.recipe != lead.recipe)
-            commands.append(shlex.join([*start, f"python={lead.python}", first, *rest]))
-    # An ordinary recipe may have no line or Python for the others to fit.
-    alone = [name for build, name in wanted.items() if not any(name in c.split() for c in commands)]
-    if alone and not commands:
-        commands.append(shlex.join([*start, *dict.fromkeys(alone)]))
+            commands.append(shlex.join([*start, f"python={lead.python}", first, *rest, *anywhere]))
+    if wanted and not commands:
+        commands.append(shlex.join([*start, *dict.fromkeys(wanted.values())]))
     return list(dict.fromkeys(commands))
