@@ -13,7 +13,10 @@ from forge_support import empty_mirror, info_of, make_forge
 from index_support import write_index
 from support import copy_project, edit, run, tensorsmith
 from tensorsmith.matrix.model import Build
-from tensorsmith.project import cache_dir
+from tensorsmith.matrix.selection import with_needs
+from tensorsmith.project import Project, cache_dir
+from tensorsmith.recipes.pins import ordinary_variant
+from tensorsmith.recipes.view import view_of
 from tensorsmith.slots import forget_packages
 from tensorsmith.toolchain import conda_forge
 
@@ -78,6 +81,41 @@ def test_one_with_a_fault_stops_only_the_requests_that_name_it(forge):
     assert {"handle-1.0", "handle-2.0", "the-grip"} < set(results(said.stdout))
     assert re.search("warning: skipping recipes/cracked: (?s:.*)nothing", said.stderr)
     assert "in a circle" in tensorsmith("build", "hen", cwd=forge, status=2).stderr
+
+
+def test_its_own_compiler_and_its_device_hold_and_a_bad_requirement_is_a_fault(tmp_path):
+    root = copy_project(tmp_path)
+    needing = "package:\n  name: {}\n  version: '1'\nrequirements:\n  run:\n    - {}\n"
+    drop_in(root, "on-gpu", needing.format("on-gpu", "tensorflow-gpu"))
+    drop_in(root, "from-pip", needing.format("from-pip", "tensorflow[and-cuda] >=2.16"))
+    (root / "recipes/on-gpu/conda_build_config.yaml").write_text("c_compiler:\n  - gcc\n")
+    matrix = Project(root).matrix
+    assert list(matrix.broken) == ["from-pip"]
+    assert [str(build) for build in with_needs(matrix, matrix.builds["on-gpu"])] == [
+        "tensorflow-2.20.0-cuda-py311-wheel",
+        "on-gpu-source",
+    ]
+    keys = ordinary_variant(matrix, root / "recipes/on-gpu", "2.16.2", None)
+    assert (keys["c_compiler_version"], keys["cxx_compiler_version"]) == ("", "17")
+
+
+def test_every_file_of_a_source_tree_counts_and_so_does_a_version_read_from_it(forge):
+    (forge / "tree").mkdir()
+    version = '{{ load_file_data("../../tree/about.json", from_recipe_dir=True).version }}'
+    drop_in(
+        forge, "own", f"package:\n  name: own\n  version: {version}\nsource:\n  path: ../../tree"
+    )
+    seen = set()
+    for name, text in (
+        ("about.json", '{"version": 1}'),
+        (".flags", ""),
+        ("about.json", '{"version": 2}'),
+    ):
+        (forge / "tree" / name).write_text(text)
+        project = Project(forge)
+        view = view_of(project, project.matrix, project.matrix.builds["own"][0], {})
+        seen.add(view.digest)
+    assert (len(seen), view.versions) == (3, {"own": "2"})
 
 
 @pytest.fixture(scope="module")

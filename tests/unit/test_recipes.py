@@ -5,6 +5,7 @@ import re
 import pytest
 
 from package_support import make_package
+from publish_support import withdraw_by_hand
 from support import ROOT, edit, run, snapshot
 from tensorsmith.build.job import Job
 from tensorsmith.build.revision import revision_of
@@ -291,6 +292,14 @@ def test_a_second_python_takes_the_libraries_of_the_first(tmp_path):
     assert (later.reused, later.variant["reuse_libraries"]) == (job.packages[1:], "1")
     assert later.claim == job.claim
     assert (Job.of(first, channel).is_done, later.is_done) == (True, False)
+
+
+def test_no_python_is_built_on_libraries_that_were_withdrawn(tmp_path):
+    channel, found = Channel(tmp_path), views(ROOT)
+    add(channel, job := Job.of(found[ZENTF], channel))
+    withdraw_by_hand(channel.packages()[str(job.packages[-1])])
+    later = Job.of(found["zentf-2.20.0-py312-wheel"], channel)
+    assert (later.is_done, later.is_withdrawn, later.reused) == (True, True, job.packages[1:])
 
 
 def test_a_python_is_built_again_once_its_libraries_are_replaced(tmp_path):

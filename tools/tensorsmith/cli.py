@@ -73,7 +73,9 @@ def matrix(
         needs = [local] if project.matrix.needs(build) else []
         variant = build.variant
         if project.matrix.recipes[build.recipe].ordinary:
-            variant = ordinary_variant(project.matrix, build.tf, build.python)
+            variant = ordinary_variant(
+                project.matrix, project.recipe_dir(build.recipe), build.tf, build.python
+            )
         elif build.recipe == TOOL:
             variant = RecipeView(project.recipe_dir(TOOL), build, tool_variant()).variant
         settings = [f"{name}={value}" for name, value in overrides(project.matrix, build).items()]

@@ -128,8 +128,6 @@ class Builder:
         environment = toolchain.environment | place.slot.environment | {"PYTHONUNBUFFERED": "1"}
         environment |= {**RECORDED, **write_bazelrc(self.bazelrc, work / "remote.bazelrc")}
         environment |= overrides(matrix, build)
-        if matrix.device(build) == "cuda":
-            environment["CONDA_OVERRIDE_CUDA"] = "12.9"  # as this machine's driver may be too old
 
         def run(*command: str | Path) -> None:
             if not process.run_logged(

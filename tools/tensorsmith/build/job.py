@@ -58,7 +58,9 @@ class Job:
         if view.shares_libraries:
             variant |= {"lib_revision": str(lib_revision), "reuse_libraries": "1" if reused else ""}
         is_withdrawn = not stems.isdisjoint(removals.keys() - pruned)
-        return cls(view, variant, packages, stems <= used, is_withdrawn, reused)
+        # No Python can be built on libraries that were withdrawn, until they change.
+        is_done = stems <= used or (is_withdrawn and bool(reused))
+        return cls(view, variant, packages, is_done, is_withdrawn, reused)
 
     @property
     def build(self) -> Build:
@@ -91,9 +93,7 @@ def _revisions(
     lead = str(own(revision)[0])
     is_stale = lead in present and can_be_tested_here(present[lead])
     if view.shares_libraries:
-        # A Python that is still to be built cannot use libraries that were withdrawn.
-        gone = pruned if lead in used else removed
-        lib_revision = revision_of(view.libraries, used, gone, view.row["lib_revision"])
+        lib_revision = revision_of(view.libraries, used, pruned, view.row["lib_revision"])
         pinned = view.libraries(lib_revision)[0].build_string
         is_stale |= lead in present and not _pins(present[lead], pinned)
     if is_stale:

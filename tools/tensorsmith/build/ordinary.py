@@ -7,13 +7,13 @@ import glob
 import json
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from tensorsmith.channel.folder import Channel
 from tensorsmith.channel.package_file import is_package, read_info, record_of
 from tensorsmith.errors import Failed
+from tensorsmith.matrix.model import Build
 from tensorsmith.recipes.outputs import Package
 from tensorsmith.recipes.view import OrdinaryView
 
@@ -39,7 +39,7 @@ def look_up(view: OrdinaryView, channel: Channel) -> Found:
         if record.stem.startswith(tuple(f"{n}-{v}-" for n, v in view.versions.items()))
         and (ending := record.stem.replace("-", "_").rpartition("_")[2]).isdecimal()
     ]
-    number = max(numbers, default=-1) + 1
+    number = max([view.first_number, *(number + 1 for number in numbers)])
     packages = [Package(name, version, "*") for name, version in view.versions.items()]
     return Found(packages, False, False, number if number > view.number else None)
 
@@ -49,9 +49,15 @@ def _builds(view: OrdinaryView, channel: Channel, name: str) -> Iterator[tuple[i
     for file in channel.root.glob(f"*/{glob.escape(f'{name}-{view.versions[name]}')}-*"):
         with suppress(ValueError):  # the channel reports a damaged file
             inputs = _info(file, "tensorsmith/inputs.json") if is_package(file.name) else {}
-            if inputs.get("build") == asdict(view.build):
+            if is_package(file.name) and _is_same_build(inputs.get("build") or {}, view.build):
                 number = _info(file, "index.json").get("build_number", 0)
                 yield number, file.name.removesuffix(".conda"), inputs.get("digest", "")
+
+
+def _is_same_build(recorded: dict[str, Any], build: Build) -> bool:
+    """An earlier form of the recipe may have had other axes, and another origin."""
+    pairs = ((recorded.get(axis), build[axis]) for axis in ("tf", "python"))
+    return all(was == now or None in (was, now) for was, now in pairs)
 
 
 def _info(file: Path, member: str) -> dict[str, Any]:

@@ -154,6 +154,7 @@ class Ordinary:
     folder: Path
     lines: tuple[str, ...]  # those that its requirements admit
     python: str | None  # the one that a noarch package is built and tested with
+    flavor: str | None  # of TensorFlow, if it asks for a package that only that one makes
     used_keys: tuple[str, ...]  # the variant keys that it reads
     sources: tuple[Mapping[str, str], ...]
     uses_bazel: bool
@@ -264,10 +265,13 @@ class Matrix:
         ordinary = self.recipes[build.recipe].ordinary
         if ordinary:
             build = replace(build, python=build.python or ordinary.python)
+        flavor = ordinary.flavor if ordinary and needed == TENSORFLOW else None
         lines = ordinary.lines if ordinary and not build.tf else [build.tf]
         for line in dict.fromkeys([None, *lines]):
             beside = replace(build, tf=line) if line else build
-            yield from (other for other in others.get(line, ()) if serves(other, beside))
+            for other in others.get(line, ()):
+                if serves(other, beside) and flavor in (None, other.flavor):
+                    yield other
 
     def shares_libraries(self, build: Build) -> bool:
         """Whether its libraries are made once, by the build of whichever Python comes first."""

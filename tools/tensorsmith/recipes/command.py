@@ -22,5 +22,7 @@ def mambabuild(
 
 def overrides(matrix: Matrix, build: Build) -> dict[str, str]:
     """conda's variables with which a build's test environment solves on any machine."""
-    level = matrix.cpu_level(build)
-    return {"CONDA_OVERRIDE_ARCHSPEC": cpus.name_of(level)} if level else {}
+    settings = {"CONDA_OVERRIDE_CUDA": "12.9"} if matrix.device(build) == "cuda" else {}
+    if level := matrix.cpu_level(build):
+        settings["CONDA_OVERRIDE_ARCHSPEC"] = cpus.name_of(level)
+    return settings

@@ -20,6 +20,8 @@ ALSO_MADE = {
     TENSORFLOW: r"(lib)?tensorflow(_cc|-base|-abi|-cpu|-gpu|-rocm|-tensorrt)?",
     "tfcompile": "xla-aot-runtime",
 }
+# The flavor of TensorFlow that makes each of these.
+FLAVORS = {"tensorflow-tensorrt": "cuda-trt", "tensorflow-gpu": "cuda", "tensorflow-rocm": "rocm"}
 
 Outputs = Sequence[Any]  # the sections of each package of a recipe
 
@@ -34,6 +36,8 @@ def with_ordinary(root: Path, matrix: Matrix) -> Matrix:
     ]
     if not folders:
         return matrix
+    from rattler.exceptions import InvalidMatchSpecError, InvalidVersionSpecError
+
     broken: dict[str, str] = {}
     waiting: dict[str, dict[str, Outputs]] = {}
     for folder in folders:
@@ -53,12 +57,13 @@ def with_ordinary(root: Path, matrix: Matrix) -> Matrix:
         for name in ready:
             needs = tuple(other for other in recipes if other in needs_of(name))
             so_far = replace(matrix, recipes=recipes)
-            recipes[name] = _recipe(root / "recipes" / name, waiting.pop(name), needs, so_far)
-    broken |= {
-        name: f"it needs {min(needs_of(name) - recipes.keys())}, and recipes "
-        "there need each other in a circle"
-        for name in waiting
-    }
+            try:
+                recipes[name] = _recipe(root / "recipes" / name, waiting.pop(name), needs, so_far)
+            except (InvalidMatchSpecError, InvalidVersionSpecError) as error:
+                broken[name] = f"a requirement on TensorFlow is not one of conda's ({error})"
+    for name in waiting:
+        lacking = min(needs_of(name) - recipes.keys())
+        broken[name] = f"it needs {lacking}, which has a fault, or they need each other in a circle"
     found_so_far = replace(matrix, recipes=recipes)
     for name in [name for name in recipes if not found_so_far.builds[name]]:
         del recipes[name]
@@ -75,7 +80,7 @@ def _outputs_by_python(folder: Path, matrix: Matrix) -> dict[str, Outputs] | str
     pythons = sorted(
         matrix.values["python"], key=lambda python: python != matrix.defaults["python"]
     )
-    questions = [(folder, ordinary_variant(matrix, None, python)) for python in pythons]
+    questions = [(folder, ordinary_variant(matrix, folder, None, python)) for python in pythons]
     (first,) = found = attempted(questions[:1], with_outputs=True)
     if first.fault:
         return first.fault
@@ -98,6 +103,7 @@ def _recipe(
     lines = tuple(line for line in matrix.lines if _admits(outputs, line))
     release = Release(str(outputs[0]["package"]["version"]), "2.17", (), (), (), pythons=(*found,))
     pinned = (re.fullmatch(r"python =*(3\.\d+)[.*]*", s) for s in _specs(outputs, "host", "test"))
+    required = set(map(_name_in, _specs(outputs, "host", "run", "test")))
     sources = outputs[0].get("source") or []
     return Recipe(
         axes=tuple(axes),
@@ -111,6 +117,7 @@ def _recipe(
             folder=folder,
             lines=lines,
             python=None if has_python else next((match[1] for match in pinned if match), None),
+            flavor=next((FLAVORS[name] for name in FLAVORS if name in required), None),
             used_keys=tuple(sorted({key for output in outputs for key in output["used_keys"]})),
             sources=tuple(sources if isinstance(sources, list) else [sources]),
             uses_bazel=any(_name_in(spec) == "bazel" for spec in _specs(outputs, "build")),

@@ -1,7 +1,9 @@
 """The values that a recipe is given for one build. recipes/tensorflow/README.md describes them."""
 
+import re
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
 from packaging.version import Version
@@ -96,16 +98,25 @@ def global_pins(matrix: Matrix, line: str | None = None) -> dict[str, str]:
     }
 
 
-def ordinary_variant(matrix: Matrix, line: str | None, python: str | None) -> dict[str, str]:
-    """The keys for one build of an ordinary recipe.
+def ordinary_variant(
+    matrix: Matrix, folder: Path, line: str | None, python: str | None
+) -> dict[str, str]:
+    """The keys for one build of an ordinary recipe, but for the pins that it has of its own.
 
-    `tf` is among them, as conda-build finds that key in any condition on target_platform.
+    Every axis is among them, or conda-build would go through one whose name it finds in the text.
     """
-    line, python = line or matrix.defaults["tf"], python or matrix.defaults["python"]
+    axes = {str(axis): value for axis, value in matrix.defaults.items()} | {"origin": "source"}
+    axes |= {"tf": line or axes["tf"], "python": python or axes["python"]}
+    config = folder / "conda_build_config.yaml"
+    own = re.findall(
+        r"(?m)^\w+", config.read_text("utf-8-sig", "replace") if config.exists() else ""
+    )
     usual = global_pins(matrix)
-    # Only those that differ, so that a pin in the recipe's own configuration holds.
     pins = {key: value for key, value in global_pins(matrix, line).items() if value != usual[key]}
-    return {"tf": line, "python": python, **pins}
+    # clang's version is not for another compiler.
+    pins |= {f"{key}_version": "" for key in ("c_compiler", "cxx_compiler") if key in own}
+    fixed = {key: value for key, value in (axes | pins).items() if key not in own}
+    return fixed | {"tf": axes["tf"], "python": axes["python"]}
 
 
 def wheel_pins(matrix: Matrix, build: Build) -> list[str]:

@@ -1,6 +1,7 @@
 """Asks conda-build, the only renderer, what a meta.yaml says. Its answers are kept in the cache."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -13,6 +14,7 @@ from tensorsmith.atomic import write_whole
 from tensorsmith.errors import Failed, Refused
 from tensorsmith.project import cache_dir
 from tensorsmith.recipes.digest import digest_of, files_of
+from tensorsmith.recipes.rows import FILE
 from tensorsmith.toolchain.environment import Toolchain
 from tensorsmith.toolchain.lock import lock_file
 
@@ -49,10 +51,17 @@ def attempted(questions: Sequence[Question], with_outputs: bool = False) -> list
     if new := {path: q for path, q in zip(paths, questions, strict=True) if not answers[path]}:
         for path, answer in zip(new, _ask(list(new.values()), with_outputs), strict=True):
             answers[path] = answer
-            if "fault" not in answer:  # which may be the network's
+            # A fault may be the network's.
+            if "fault" not in answer and not _looks_outside(new[path][0]):
                 path.parent.mkdir(parents=True, exist_ok=True)
                 write_whole(path, json.dumps(answer).encode())
     return [Rendering(**answers[path]) for path in paths]
+
+
+def _looks_outside(folder: Path) -> bool:
+    """Whether an ordinary recipe's meta.yaml can change with something outside its folder."""
+    text = (folder / "meta.yaml").read_text("utf-8", "replace")
+    return FILE not in text and bool(re.search(r"\bload_\w+\(|environ|GIT_[A-Z]", text))
 
 
 def _kept(path: Path) -> Any:

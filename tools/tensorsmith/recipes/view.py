@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from tensorsmith.errors import Refused
-from tensorsmith.inputs.files import real_path, sha256_of
+from tensorsmith.inputs.files import real_path, sha256_of, tree_checksum
 from tensorsmith.matrix.model import Build, Matrix, Ordinary
 from tensorsmith.project import Project
 from tensorsmith.recipes import outputs
 from tensorsmith.recipes.digest import SHARED, digest_of, files_of, with_shared
 from tensorsmith.recipes.outputs import Package
-from tensorsmith.recipes.pins import Row, global_pins, ordinary_variant
+from tensorsmith.recipes.pins import RANK, Row, global_pins, ordinary_variant
 from tensorsmith.recipes.rows import recipe_digest, row_of
 from tensorsmith.recipes.script import load_script
 
@@ -139,7 +139,7 @@ class OrdinaryView:
 
     @cached_property
     def pins(self) -> dict[str, str]:
-        return ordinary_variant(self.matrix, self.build.tf, self.build.python)
+        return ordinary_variant(self.matrix, self.recipe_dir, self.build.tf, self.build.python)
 
     @cached_property
     def digest(self) -> str:
@@ -150,11 +150,7 @@ class OrdinaryView:
         }
         paths = (self.recipe_dir / s["path"] for s in self.ordinary.sources if "path" in s)
         shared = self.recipe_dir.with_name(SHARED)
-        trees = [
-            sha256_of(path) if path.is_file() else digest_of(None, files_of(path))
-            for path in map(real_path, paths)
-            if path != real_path(shared)
-        ]
+        trees = [_checksums(path) for path in map(real_path, paths) if path != real_path(shared)]
         files = with_shared(files_of(self.recipe_dir), files_of(shared))
         return digest_of([str(self.build), used, trees], files)
 
@@ -167,7 +163,10 @@ class OrdinaryView:
     def _outputs(self) -> Any:
         from tensorsmith.recipes.render import rendered
 
-        question = self.recipe_dir, ordinary_variant(self.matrix, None, self.build.python)
+        question = (
+            self.recipe_dir,
+            ordinary_variant(self.matrix, self.recipe_dir, None, self.build.python),
+        )
         return rendered([question], with_outputs=True)[0].outputs
 
     @property
@@ -179,6 +178,22 @@ class OrdinaryView:
     def number(self) -> int:
         """The recipe's own build number."""
         return int((self._outputs[0].get("build") or {}).get("number") or 0)
+
+    @property
+    def first_number(self) -> int:
+        """A later line's are higher, so that the solver takes the newest line."""
+        place = self.matrix.values["tf"].index(self.build.tf) if self.build.tf else 0
+        return place * RANK + self.number
+
+
+def _checksums(source: Path) -> dict[str, str]:
+    """Of a file or a tree, but for a channel at its top, which each build changes."""
+    paths = sorted(source.iterdir()) if source.is_dir() else [source]
+    return {
+        path.name: tree_checksum(path) if path.is_dir() else sha256_of(path)
+        for path in paths
+        if path.exists() and path.name != ".git" and not (path / ".locks").is_dir()
+    }
 
 
 View = RecipeView | OrdinaryView

@@ -42,8 +42,10 @@ def write_feedstocks(
 
 
 def _keys(matrix: Matrix, build: Build) -> dict[str, str]:
-    if matrix.recipes[build.recipe].ordinary:
-        return global_pins(matrix) | ordinary_variant(matrix, build.tf, build.python)
+    if ordinary := matrix.recipes[build.recipe].ordinary:
+        return global_pins(matrix) | ordinary_variant(
+            matrix, ordinary.folder, build.tf, build.python
+        )
     return build.variant
 
 
