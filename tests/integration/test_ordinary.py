@@ -11,6 +11,7 @@ import pytest
 
 from forge_support import empty_mirror, info_of, make_forge
 from index_support import write_index
+from sharing_support import make_tongs
 from support import copy_project, edit, run, tensorsmith
 from tensorsmith.matrix.model import Build
 from tensorsmith.matrix.selection import with_needs
@@ -71,6 +72,16 @@ def test_one_is_built_after_its_needs_and_again_only_after_a_change(forge):
     tensorsmith("audit", cwd=forge)
     tensorsmith("publish", "served", cwd=forge)
     assert len(list(forge.glob("served/*/[hg]*.conda"))) == 3
+
+
+def test_the_path_of_the_shared_scripts_stays_out_of_a_package(tmp_path, toolchain, monkeypatch):
+    monkeypatch.setenv("TENSORSMITH_CONDA_FORGE", empty_mirror(tmp_path))
+    root = make_tongs(tmp_path / "tongs")
+    tensorsmith("build", cwd=root)
+    tensorsmith("audit", cwd=root)
+    info = info_of(next(root.glob("channel/*/libtongs-*.conda")))
+    assert "info/recipe/_shared/common.sh" in info
+    assert [name for name, data in info.items() if bytes(root) in data] == []
 
 
 def test_one_with_a_fault_stops_only_the_requests_that_name_it(forge):

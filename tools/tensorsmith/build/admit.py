@@ -70,7 +70,9 @@ def _seal_all(job: Job, files: Sequence[Path], inputs: Record, folder: Path) -> 
         additions |= {f"info/recipe/{SHARED}/{n}": shared[n] for n in shared if not is_stray(n)}
     own = (Path(options[key]) for key in OWN_INPUTS if key in options)
     private = [job.view.recipe_dir, job.view.recipe_dir.resolve(), *own, *job.view.patches]
-    if isinstance(job.view, OrdinaryView):  # conda-build makes a source's path absolute
+    # conda-build makes a source's path absolute.
+    private += [recipe.with_name(SHARED) for recipe in private[:2]]
+    if isinstance(job.view, OrdinaryView):
         paths = (job.view.recipe_dir / s["path"] for s in job.view.ordinary.sources if "path" in s)
         private += (Path(os.path.normpath(path)) for path in paths)
     sealed = [folder / file.parent.name / file.name for file in files]
