@@ -11,9 +11,13 @@ import pytest
 
 from forge_support import empty_mirror, info_of, make_forge
 from index_support import write_index
+from sharing_support import make_tongs
 from support import copy_project, edit, run, tensorsmith
 from tensorsmith.matrix.model import Build
-from tensorsmith.project import cache_dir
+from tensorsmith.matrix.selection import with_needs
+from tensorsmith.project import Project, cache_dir
+from tensorsmith.recipes.pins import ordinary_variant
+from tensorsmith.recipes.view import view_of
 from tensorsmith.slots import forget_packages
 from tensorsmith.toolchain import conda_forge
 
@@ -70,6 +74,16 @@ def test_one_is_built_after_its_needs_and_again_only_after_a_change(forge):
     assert len(list(forge.glob("served/*/[hg]*.conda"))) == 3
 
 
+def test_the_path_of_the_shared_scripts_stays_out_of_a_package(tmp_path, toolchain, monkeypatch):
+    monkeypatch.setenv("TENSORSMITH_CONDA_FORGE", empty_mirror(tmp_path))
+    root = make_tongs(tmp_path / "tongs")
+    tensorsmith("build", cwd=root)
+    tensorsmith("audit", cwd=root)
+    info = info_of(next(root.glob("channel/*/libtongs-*.conda")))
+    assert "info/recipe/_shared/common.sh" in info
+    assert [name for name, data in info.items() if bytes(root) in data] == []
+
+
 def test_one_with_a_fault_stops_only_the_requests_that_name_it(forge):
     drop_in(forge, "cracked", "package: {name: cracked, version: {{ nothing }} }")
     drop_in(forge, "hen", "package: {name: hen, version: '1'}\nrequirements: {run: [egg] }")
@@ -78,6 +92,41 @@ def test_one_with_a_fault_stops_only_the_requests_that_name_it(forge):
     assert {"handle-1.0", "handle-2.0", "the-grip"} < set(results(said.stdout))
     assert re.search("warning: skipping recipes/cracked: (?s:.*)nothing", said.stderr)
     assert "in a circle" in tensorsmith("build", "hen", cwd=forge, status=2).stderr
+
+
+def test_its_own_compiler_and_its_device_hold_and_a_bad_requirement_is_a_fault(tmp_path):
+    root = copy_project(tmp_path)
+    needing = "package:\n  name: {}\n  version: '1'\nrequirements:\n  run:\n    - {}\n"
+    drop_in(root, "on-gpu", needing.format("on-gpu", "tensorflow-gpu"))
+    drop_in(root, "from-pip", needing.format("from-pip", "tensorflow[and-cuda] >=2.16"))
+    (root / "recipes/on-gpu/conda_build_config.yaml").write_text("c_compiler:\n  - gcc\n")
+    matrix = Project(root).matrix
+    assert list(matrix.broken) == ["from-pip"]
+    assert [str(build) for build in with_needs(matrix, matrix.builds["on-gpu"])] == [
+        "tensorflow-2.20.0-cuda-py311-wheel",
+        "on-gpu-source",
+    ]
+    keys = ordinary_variant(matrix, root / "recipes/on-gpu", "2.16.2", None)
+    assert (keys["c_compiler_version"], keys["cxx_compiler_version"]) == ("", "17")
+
+
+def test_every_file_of_a_source_tree_counts_and_so_does_a_version_read_from_it(forge):
+    (forge / "tree").mkdir()
+    version = '{{ load_file_data("../../tree/about.json", from_recipe_dir=True).version }}'
+    drop_in(
+        forge, "own", f"package:\n  name: own\n  version: {version}\nsource:\n  path: ../../tree"
+    )
+    seen = set()
+    for name, text in (
+        ("about.json", '{"version": 1}'),
+        (".flags", ""),
+        ("about.json", '{"version": 2}'),
+    ):
+        (forge / "tree" / name).write_text(text)
+        project = Project(forge)
+        view = view_of(project, project.matrix, project.matrix.builds["own"][0], {})
+        seen.add(view.digest)
+    assert (len(seen), view.versions) == (3, {"own": "2"})
 
 
 @pytest.fixture(scope="module")
@@ -105,7 +154,7 @@ def test_a_noarch_package_and_a_custom_op_are_built_and_tested_on_our_tensorflow
     }
     log = Path(re.search(r"lab-metrics-source \(log: (.*)\)", result.stderr)[1]).read_text()
     assert "\ntested on 2.20.0" in log
-    assert "double-op" in shlex.split(result.stdout.splitlines()[-1])
+    assert shlex.split(result.stdout.splitlines()[-1])[-2:] == ["double-op", "lab-metrics"]
     listed = json.loads(tensorsmith("matrix", "double-op", "--tf=all", "--json", cwd=root).stdout)
     assert {"2.16.2", "2.21.0"} < {build["tf"] for build in listed}
     assert "rules out Python 3.9" in (
