@@ -1,7 +1,7 @@
 """The values that a recipe is given for one build. recipes/tensorflow/README.md describes them."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
