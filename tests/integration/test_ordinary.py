@@ -11,6 +11,7 @@ import pytest
 
 from forge_support import empty_mirror, info_of, make_forge
 from index_support import write_index
+from publish_support import solved
 from sharing_support import make_tongs
 from support import copy_project, edit, run, tensorsmith
 from tensorsmith.matrix.model import Build
@@ -72,6 +73,18 @@ def test_one_is_built_after_its_needs_and_again_only_after_a_change(forge):
     tensorsmith("audit", cwd=forge)
     tensorsmith("publish", "served", cwd=forge)
     assert len(list(forge.glob("served/*/[hg]*.conda"))) == 3
+
+    # A machine that has neither of those numbers its fix 0.
+    edit(forge / "recipes/handle/meta.yaml", "ash", "elm")
+    first.unlink()
+    second.unlink()
+    tensorsmith("build", "handle", cwd=forge)
+    (third,) = forge.glob("channel/linux-64/handle-*_0.conda")
+    tensorsmith("publish", "served", cwd=forge)
+    assert solved(forge / "served", "handle")["handle"].file_name == third.name
+    tensorsmith("prune", "served", "--keep=1", cwd=forge)
+    assert [file.name for file in forge.glob("served/*/handle-*.conda")] == [third.name]
+    tensorsmith("audit", "served", cwd=forge)
 
 
 def test_the_path_of_the_shared_scripts_stays_out_of_a_package(tmp_path, toolchain, monkeypatch):

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from tensorsmith.audit.libraries import check_libraries
 from tensorsmith.build.job import Job
+from tensorsmith.channel import records
 from tensorsmith.channel.folder import Channel, bom_of
 from tensorsmith.errors import Failed
 from tensorsmith.matrix.model import TENSORRT, Matrix
@@ -72,11 +73,13 @@ def _seal_all(job: Job, files: Sequence[Path], inputs: Record, folder: Path) -> 
     private = [job.view.recipe_dir, job.view.recipe_dir.resolve(), *own, *job.view.patches]
     # conda-build makes a source's path absolute.
     private += [recipe.with_name(SHARED) for recipe in private[:2]]
+    fields = {}
     if isinstance(job.view, OrdinaryView):
+        fields = {records.BUILD: str(job.build), records.INPUTS: job.view.digest}
         paths = (job.view.recipe_dir / s["path"] for s in job.view.ordinary.sources if "path" in s)
         private += (Path(os.path.normpath(path)) for path in paths)
     sealed = [folder / file.parent.name / file.name for file in files]
     for file, target in zip(files, sealed, strict=True):
-        info = seal(file, target, additions, private)
+        info = seal(file, target, additions, fields, private)
         bom_of(target).write_text(json.dumps(bill_of_materials(target, info, inputs), indent=2))
     return sealed

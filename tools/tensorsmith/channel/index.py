@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from tensorsmith.channel.patches import Patches, file_names
-from tensorsmith.channel.records import SECTIONS, Record, records_of
+from tensorsmith.channel.records import BUILD, INPUTS, SECTIONS, Record, records_of
 from tensorsmith.channel.superseded import corrected
 
 NOTES, FORMAT = "tensorsmith", 1
@@ -84,7 +84,8 @@ class Index:
         """Its place among the revisions, and whether it was found faulty, still count."""
         name = record.file_name
         was = self.removals.get(name)
-        bare = Record.from_name(self.subdir, name).with_fields({"timestamp": record.timestamp})
+        kept = {key: record.fields.get(key) for key in ("timestamp", BUILD, INPUTS)}
+        bare = Record.from_name(self.subdir, name).with_fields(kept)
         self.originals.pop(name, None)
         self.removals[name] = Removal(bare, True, (was.time or time) if was else 0)
 

@@ -16,6 +16,8 @@ ANY_SUBDIR = re.compile(r"noarch|(?:linux|osx|win|freebsd|zos|emscripten|wasi)-[
 # Where repodata.json lists each kind of file.
 SECTIONS = {".conda": "packages.conda", ".tar.bz2": "packages"}
 REQUIRED = {"name": str, "version": str, "build": str, "size": int}
+# conda-build names an ordinary recipe's packages, so these fields tell what our own names would.
+BUILD, INPUTS = "tensorsmith_build", "tensorsmith_inputs"
 LAST_TIME = 253_402_300_800_000  # the year 10000, in milliseconds
 # conda-build's own hash is shorter, and tells variants apart, not revisions.
 OUR_BUILD = re.compile(r"(?P<start>(?:.*_)?)(?P<digest>h[0-9a-f]{10})_(?P<number>\d+)")
@@ -76,6 +78,11 @@ class Record:
         """What the packages of one build share. None if tensorsmith's recipes did not name it."""
         match = OUR_BUILD.fullmatch(self.build)
         return match["digest"] if match else None
+
+    @property
+    def inputs(self) -> str | None:
+        """The digest of any build that tensorsmith made, whether or not its name has it."""
+        return self.digest or self.fields.get(INPUTS)
 
     @property
     def timestamp(self) -> int:

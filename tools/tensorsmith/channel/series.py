@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
 
-from tensorsmith.channel.records import OUR_BUILD, Record
+from tensorsmith.channel.records import BUILD, OUR_BUILD, Record
 
 # A build number is a multiple of this, for flavor, origin and own inputs, plus the revision.
 REVISIONS = 500
@@ -19,7 +19,7 @@ def all_series(records: Iterable[Record]) -> list[list[Record]]:
         groups[series_of(record)].append(record)
     _join_shared_libraries(groups)
     return [
-        _by_age(group) if group[0].digest else sorted(group, key=lambda r: (number_of(r), r))
+        _by_age(group) if group[0].inputs else sorted(group, key=lambda r: (number_of(r), r))
         for group in groups.values()
         if group
     ]
@@ -30,7 +30,7 @@ def series_of(record: Record) -> Hashable:
     if match := OUR_BUILD.fullmatch(record.build):
         # `own` is in the string, so the half of the rank's numbers that it takes need not count.
         return *package, match["start"], number_of(record) // (2 * REVISIONS)
-    return *package, re.sub(r"(^|_)\d+$", "", record.build)
+    return *package, record.fields.get(BUILD) or re.sub(r"(^|_)\d+$", "", record.build)
 
 
 def is_shared_library(record: Record) -> bool:
@@ -65,9 +65,9 @@ def _by_age(group: list[Record]) -> list[Record]:
     highest = -1
     for record in sorted(group, key=lambda r: (times[r], number_of(r), r)):
         # A checkout that is out of date builds an old recipe again. A revert has a higher number.
-        if record.digest in last_of and number_of(record) <= highest:
-            ordered.insert(ordered.index(last_of[record.digest]) + 1, record)
+        if record.inputs in last_of and number_of(record) <= highest:
+            ordered.insert(ordered.index(last_of[record.inputs]) + 1, record)
         else:
             ordered.append(record)
-        last_of[record.digest], highest = record, max(highest, number_of(record))
+        last_of[record.inputs], highest = record, max(highest, number_of(record))
     return ordered

@@ -19,10 +19,10 @@ def corrected(listed: Collection[Record], removed: Collection[Record]) -> Iterat
         present = [record for record in series if record not in gone]
         numbers = _rising_numbers(series)
         for record in present:
-            if not record.digest:
+            if not record.inputs:
                 yield record
                 continue
-            changes = _inherited(record, present[-1])
+            changes = _inherited(record, present[-1]) if record.digest else {}
             if record.build_number != number_of(record):
                 # The CUDA packages that need no driver all have number 0, so their times decide.
                 if record.timestamp > present[-1].timestamp:

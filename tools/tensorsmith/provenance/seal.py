@@ -23,15 +23,24 @@ TELLTALES = r"info/(about\.json|hash_input\.json|recipe/(meta|conda_build_config
 Info = dict[str, bytes]
 
 
-def seal(file: Path, target: Path, additions: Mapping[str, bytes], private: Iterable[Path]) -> Info:
-    """Returns the new info folder's files. Of each private path, only its last part is left."""
+def seal(
+    file: Path,
+    target: Path,
+    additions: Mapping[str, bytes],
+    fields: Mapping[str, str],
+    private: Iterable[Path],
+) -> Info:
+    """Returns the new info folder's files. `fields` go into index.json.
+
+    Of each private path, only its last part is left.
+    """
     names = {str(path): path.name for path in private}
     names |= {quote(path): quote(name) for path, name in names.items()}
     target.parent.mkdir(parents=True, exist_ok=True)
     with zipfile.ZipFile(file) as old, zipfile.ZipFile(target, "w") as new:
         for member in old.infolist():
             if member.filename.startswith("info-"):
-                packed, info = _rewritten(old.read(member), additions, names)
+                packed, info = _rewritten(old.read(member), additions, fields, names)
                 new.writestr(zipfile.ZipInfo(member.filename), packed)
             else:
                 entry = zipfile.ZipInfo(member.filename)
@@ -42,7 +51,10 @@ def seal(file: Path, target: Path, additions: Mapping[str, bytes], private: Iter
 
 
 def _rewritten(
-    packed: bytes, additions: Mapping[str, bytes], names: Mapping[str, str]
+    packed: bytes,
+    additions: Mapping[str, bytes],
+    fields: Mapping[str, str],
+    names: Mapping[str, str],
 ) -> tuple[bytes, Info]:
     info: Info = {}
     result = io.BytesIO()
@@ -57,7 +69,10 @@ def _rewritten(
 
         for member in old:
             if member.isfile() and (file := old.extractfile(member)):
-                add(member, _scrubbed(member.name, file.read(), names))
+                data = _scrubbed(member.name, file.read(), names)
+                if fields and member.name == "info/index.json":
+                    data = json.dumps({**json.loads(data), **fields}, indent=2).encode()
+                add(member, data)
             else:
                 new.addfile(member)
         for name, data in additions.items():

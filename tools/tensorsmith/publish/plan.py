@@ -98,13 +98,13 @@ def _removed_there(records: Collection[Record], there: Contents) -> dict[Record,
     """Another machine may give a withdrawn build another number. It is as faulty as before."""
     listed = set(there.listed)
     faulty = {
-        (series_of(record), record.digest or record.build): record
+        (series_of(record), record.inputs or record.build): record
         for record, removal in there.removals.items()
         if removal.time or not removal.is_pruned
     }
     held = {}
     for record in records:
-        twin = faulty.get((series_of(record), record.digest or record.build))
+        twin = faulty.get((series_of(record), record.inputs or record.build))
         if removal := there.removals.get(record):
             held[record] = PRUNED if removal.is_pruned else "it was withdrawn there"
         elif twin and record not in listed and "untested" not in twin.fields:

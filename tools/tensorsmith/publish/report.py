@@ -39,7 +39,7 @@ def print_what_breaks(before: Contents, after: Contents) -> None:
 def note_order(plan: Plan, after: Contents) -> None:
     """Tells of each new revision whose own number does not give its place."""
     own = {record: record.build_number for record in plan.new}
-    for *earlier, newest in all_series(record for record in after.listed if record.digest):
+    for *earlier, newest in all_series(record for record in after.listed if record.inputs):
         if newest.name == "tensorflow-abi":  # its revisions are all alike
             continue
         if own.get(newest, newest.build_number) != newest.build_number:
