@@ -20,7 +20,8 @@ SOURCES = STANDINS / "real_code"
 # The CUDA headers that the wheel has are left out, as the recipe's own must serve.
 PLACES = {
     r"include/(third_party/gpus/(?!cuda/cuda_config.h)|tensorflow/compiler/)": None,
-    r"include/(?=external/(cutlass_archive|onednn/include)/)": "vendored/",
+    r"include/(?=external/cutlass_archive/)": "vendored/",
+    r"include/external/(onednn|onednn_async)/include/": "vendored/",
     r"include/external/(highwayhash|farmhash_archive/src)/": "vendored/",
     r"include/external/": None,
     r"include/(?=tensorflow/)": "",

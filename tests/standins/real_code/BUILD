@@ -10,7 +10,6 @@ cc_library(
         "vendored",
         "vendored/external/cutlass_archive/include",
         "vendored/external/cutlass_archive/tools/util/include",
-        "vendored/external/onednn/include",
     ],
     visibility = ["//visibility:public"],
 )
