@@ -238,7 +238,7 @@ def test_a_bound_that_the_matrix_narrows_reaches_the_old_builds(tmp_path):
             tmp_path / "lab", "tensorflow-base", version=version, build=build, depends=needs
         )
     publish(str(site), tmp_path / "lab")
-    edit(project / "matrix.yaml", "absl-py >=1.0.0", "absl-py >=1.0.0,<2")
+    edit(project / "recipes/tensorflow/releases.yaml", "absl-py >=1.0.0", "absl-py >=1.0.0,<2")
     make_package(project / "channel", "unrelated")
     said = tensorsmith("publish", site, cwd=project).stdout
     assert "depends + absl-py >=1.0.0,<2, - absl-py >=1.0.0\nCorrected 1 package" in said
