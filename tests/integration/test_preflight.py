@@ -55,8 +55,8 @@ def test_every_problem_is_named_at_once_and_nothing_is_built(stage, tmp_path):
     stage.env["ROCM_PATH"] = tmp_path / "nowhere"
     edit(
         stage.root / "recipes/tensorflow/releases.yaml",
-        'flags: [--config=rocm]\n        glibc: "2.28"',
-        "flags: [--config=gone]",
+        "flags: [--config=rocm]\n        gpu_archs: &gfx-2-20",
+        "flags: [--config=gone]\n        gpu_archs: &gfx-2-20",
     )
     said = tensorsmith("build", "tensorflow", *options, cwd=stage.root, env=stage.env, status=1)
     for expected in (
