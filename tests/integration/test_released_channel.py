@@ -65,5 +65,5 @@ def test_they_open_whole_and_take_builds_that_sort_above_the_old(released, micro
     # A machine that has not upgraded can still publish there.
     released("publish", site, "--skip-different")
     assert f"linux-64/{withdrawn.name}" not in indexed(site)
-    assert solved(site, "ingot 1.0 *_1001")
+    assert solved(site, "ingot ==1.0 *_1001")
     assert label_from(site) == "batch 2"
