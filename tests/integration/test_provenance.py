@@ -37,9 +37,10 @@ def test_a_package_records_its_inputs(channel):
     assert inputs["sources"] == [
         {"kind": "wheel", "name": "tensorflow-cpu", "version": "2.20.0", "sha256": pinned}
     ]
+    patches = ROOT / "recipes/tensorflow/patches"
     assert inputs["patches"] == [
-        {"name": path.name, "sha256": sha256_of(path.read_bytes())}
-        for path in sorted(ROOT.glob("recipes/tensorflow/patches/*.patch"))
+        {"name": name, "sha256": sha256_of((patches / name).read_bytes())}
+        for name in ("apply-environment-settings.patch", "keep-symbols-private.patch")
     ]
     assert inputs["toolchain_lock_sha256"] == sha256_of(info["info/tensorsmith/toolchain.lock"])
     assert run("git", "cat-file", "-t", inputs["recipe"]["commit"]).stdout == "commit\n"
