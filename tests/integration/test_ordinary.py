@@ -158,6 +158,7 @@ def link_packages(source, target):
     (os.link if source.endswith(".conda") and same_disk else shutil.copy)(source, target)
 
 
+@pytest.mark.slow
 def test_a_noarch_package_and_a_custom_op_are_built_and_tested_on_our_tensorflow(lab):
     root, result = lab
     assert results(result.stdout) == {
@@ -175,6 +176,7 @@ def test_a_noarch_package_and_a_custom_op_are_built_and_tested_on_our_tensorflow
     )
 
 
+@pytest.mark.slow
 def test_both_install_and_run(lab, make_environment):
     prefix = make_environment("double-op", channels=[lab[0] / "channel"])
     script = "import double_op, lab_metrics; print(lab_metrics.total(double_op.double_it([3.0])))"
@@ -182,6 +184,7 @@ def test_both_install_and_run(lab, make_environment):
     shutil.rmtree(prefix)
 
 
+@pytest.mark.slow
 def test_the_ops_package_refuses_another_line(lab, tmp_path):
     (file,) = lab[0].glob("channel/linux-64/double-op-*.conda")
     depends = json.loads(info_of(file)["info/index.json"])["depends"]
