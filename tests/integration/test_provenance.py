@@ -3,27 +3,18 @@
 import hashlib
 import json
 import shutil
-import tarfile
-import zipfile
 
 import pytest
-import zstandard
 from cyclonedx.schema import SchemaVersion
 from cyclonedx.validation.json import JsonStrictValidator
 
+from forge_support import info_of
 from support import ROOT, copy_project, run, tensorsmith
 from tensorsmith.project import Project, cache_dir
 
 
 def sha256_of(data):
     return hashlib.sha256(data).hexdigest()
-
-
-def info_of(package):
-    with zipfile.ZipFile(package) as outer:
-        inner = outer.open(f"info-{package.stem}.tar.zst")
-        with tarfile.open(fileobj=zstandard.open(inner), mode="r|") as files:
-            return {m.name: files.extractfile(m).read() for m in files if m.isfile()}
 
 
 def newest(channel, pattern):

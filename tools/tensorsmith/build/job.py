@@ -9,7 +9,7 @@ from typing import Literal
 from tensorsmith.build.ordinary import look_up
 from tensorsmith.build.revision import revision_of
 from tensorsmith.channel.folder import Channel
-from tensorsmith.channel.package_file import read_info
+from tensorsmith.channel.package_file import info_of
 from tensorsmith.errors import Failed
 from tensorsmith.matrix.model import Build
 from tensorsmith.provenance.untested import can_be_tested_here
@@ -111,7 +111,7 @@ def _revisions(
 
 
 def _pins(file: Path, build_string: str) -> bool:
-    with suppress(ValueError), file.open("rb") as data:  # the channel reports a damaged file
-        depends = read_info(data, file.name, "index.json").get("depends", ())
+    with suppress(ValueError):  # the channel reports a damaged file
+        depends = info_of(file, "index.json").get("depends", ())
         return any(spec.endswith(f" {build_string}") for spec in depends)
     return True

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tensorsmith.channel.folder import Channel
-from tensorsmith.channel.package_file import is_package, read_info, record_of
+from tensorsmith.channel.package_file import info_of, is_package, record_of
 from tensorsmith.errors import Failed
 from tensorsmith.matrix.model import Build
 from tensorsmith.recipes.outputs import Package
@@ -48,9 +48,9 @@ def _builds(view: OrdinaryView, channel: Channel, name: str) -> Iterator[tuple[i
     """The number, stem and digest of each file of a package that this same build made before."""
     for file in channel.root.glob(f"*/{glob.escape(f'{name}-{view.versions[name]}')}-*"):
         with suppress(ValueError):  # the channel reports a damaged file
-            inputs = _info(file, "tensorsmith/inputs.json") if is_package(file.name) else {}
+            inputs = info_of(file, "tensorsmith/inputs.json") if is_package(file.name) else {}
             if is_package(file.name) and _is_same_build(inputs.get("build") or {}, view.build):
-                number = _info(file, "index.json").get("build_number", 0)
+                number = info_of(file, "index.json").get("build_number", 0)
                 yield number, file.name.removesuffix(".conda"), inputs.get("digest", "")
 
 
@@ -58,11 +58,6 @@ def _is_same_build(recorded: dict[str, Any], build: Build) -> bool:
     """An earlier form of the recipe may have had other axes, and another origin."""
     pairs = ((recorded.get(axis), build[axis]) for axis in ("tf", "python"))
     return all(was == now or None in (was, now) for was, now in pairs)
-
-
-def _info(file: Path, member: str) -> dict[str, Any]:
-    with file.open("rb") as data:
-        return read_info(data, file.name, member)
 
 
 def options_for(number: int | None, work: Path) -> list[str | Path]:

@@ -43,6 +43,12 @@ def read_record(file: IO[bytes], subdir: str, file_name: str) -> Record:
     return Record(subdir, file_name, fields | sums)
 
 
+def info_of(file: Path, member: str) -> dict[str, Any]:
+    """As `read_info`, for a file on disk."""
+    with file.open("rb") as data:
+        return read_info(data, file.name, member)
+
+
 def record_of(file: Path) -> Record:
     """That of a file in a channel's subdir. Raises ValueError if it is damaged."""
     with file.open("rb") as data:

@@ -1,6 +1,5 @@
 """What a channel says of its files: the records of its index."""
 
-import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -111,12 +110,8 @@ def existing_channel(path: Path) -> Path:
     return root
 
 
-def records_in(subdir: str, repodata: bytes) -> list[Record]:
-    """The records as a solver reads them. Raises ValueError if the index is damaged."""
-    return records_of(subdir, json.loads(repodata))
-
-
 def records_of(subdir: str, index: object) -> list[Record]:
+    """The records as a solver reads them. Raises ValueError if the index is damaged."""
     if not isinstance(index, dict):
         raise ValueError("it is no JSON object")
     records = []

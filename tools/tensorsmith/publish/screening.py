@@ -9,7 +9,7 @@ from tensorsmith.audit.leaks import secrets_in
 from tensorsmith.channel.contents import Contents
 from tensorsmith.channel.index import Removal
 from tensorsmith.channel.installable import beside, could_only_be_here
-from tensorsmith.channel.package_file import read_info
+from tensorsmith.channel.package_file import info_of
 from tensorsmith.channel.records import Record
 from tensorsmith.channel.specs import is_named, meeting
 from tensorsmith.errors import Failed, Refused
@@ -99,7 +99,6 @@ def _state(removal: Removal | None) -> str:
 
 def _info(file: Path, member: str) -> dict[str, object]:
     try:
-        with file.open("rb") as data:
-            return read_info(data, file.name, member)
+        return info_of(file, member)
     except ValueError as error:
         raise Refused(f"{file} is damaged: {error}", REPAIR) from None
